@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(phasor VERSION 0.1.0 DESCRIPTION "Fused spectral signal processing for CUDA and C++20" LANGUAGES CXX)
+
+find_package(Threads REQUIRED)
+
+add_library(phasor INTERFACE)
+add_library(phasor::phasor ALIAS phasor)
+target_include_directories(phasor INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(phasor INTERFACE cxx_std_20)
+if(CMAKE_VERSION VERSION_LESS 3.25.2) # which does not know that nvcc has C++20
+  target_compile_options(phasor INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+else()
+  target_compile_features(phasor INTERFACE $<$<BOOL:$<TARGET_PROPERTY:CUDA_ARCHITECTURES>>:cuda_std_20>)
+endif()
+target_link_libraries(phasor INTERFACE Threads::Threads)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+
+option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  include(cmake/development.cmake)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  if(CMAKE_CUDA_COMPILER)
+    add_subdirectory(bench)
+  endif()
+endif()

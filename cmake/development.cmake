@@ -1,0 +1,55 @@
+# Settings for phasor's own tests, examples and benchmarks. None of this reaches a project that uses phasor.
+
+option(PHASOR_REQUIRE_GPU "Make GPU tests fail, rather than skip, when there is no GPU" OFF)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE gpu_status OUTPUT_QUIET ERROR_QUIET)
+    if(gpu_status EQUAL 0)
+      set(CMAKE_CUDA_ARCHITECTURES native)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES 90)
+    endif()
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+else()
+  if(PHASOR_REQUIRE_GPU)
+    message(FATAL_ERROR "The GPU tests need nvcc, which was not found.")
+  endif()
+  message(STATUS "nvcc was not found, so the CUDA targets are left out")
+endif()
+
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Werror>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")
+
+# Sets `out` to .cu files that include the given .cpp files, so that nvcc compiles them too.
+function(phasor_as_cuda out)
+  set(wrappers)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE absolute)
+    cmake_path(RELATIVE_PATH absolute BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
+    set(wrapper ${PROJECT_BINARY_DIR}/as_cuda/${relative}.cu)
+    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${absolute}\"\n")
+    list(APPEND wrappers ${wrapper})
+  endforeach()
+  set(${out} ${wrappers} PARENT_SCOPE)
+endfunction()
+
+# A test that exits with 77 when there is no GPU. `gpu_tests` builds them all, and the label `gpu` runs them.
+add_custom_target(gpu_tests)
+function(phasor_add_gpu_test name target)
+  add_test(NAME ${name} COMMAND ${target} ${ARGN})
+  add_dependencies(gpu_tests ${target})
+  set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  if(NOT PHASOR_REQUIRE_GPU)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()

@@ -1,0 +1,121 @@
+#include "picture.hpp"
+
+#include <stb/stb_easy_font.h>
+#include <stb/stb_image_write.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <fstream>
+#include <sstream>
+
+namespace {
+
+using colour = std::array<unsigned char, 3>;
+
+constexpr int plot_width = 1000, plot_height = 280, left = 100, right = 120, above = 40, below = 40;
+constexpr int panel_height = above + plot_height + below, width = left + plot_width + right, height = 2 * panel_height;
+constexpr int range_db = 80;
+constexpr colour paper{255, 255, 255}, ink{30, 30, 30};
+
+// From black through purple and orange to pale yellow, as level goes from 0 to 1.
+colour heat(double level) {
+  constexpr colour stops[] = {{0, 0, 6}, {78, 18, 122}, {184, 54, 120}, {250, 136, 96}, {252, 250, 190}};
+  const double position = level > 0 ? std::min(level, 1.0) * 4 : 0;
+  const int stop = std::min(static_cast<int>(position), 3);
+  colour mixed{};
+  for (int i = 0; i < 3; ++i)
+    mixed[i] = static_cast<unsigned char>(std::lerp(stops[stop][i], stops[stop + 1][i], position - stop));
+  return mixed;
+}
+
+class canvas {
+ public:
+  void fill(int x, int y, int across, int down, colour with) {
+    for (int row = std::max(y, 0); row < std::min(y + down, height); ++row)
+      for (int column = std::max(x, 0); column < std::min(x + across, width); ++column)
+        pixels_[row * width + column] = with;
+  }
+
+  // `anchor` is how much of the text lies left of x: 0, 0.5 or 1. It is centred on y.
+  void write(int x, int y, double anchor, std::string text) {
+    struct corner {
+      float x, y, z, colour;
+    };
+    constexpr int zoom = 2;
+    std::vector<std::array<corner, 4>> strokes(20 * text.size());
+    strokes.resize(stb_easy_font_print(0, 0, text.data(), nullptr, strokes.data(),
+                                       static_cast<int>(strokes.size() * sizeof strokes[0])));
+    x -= static_cast<int>(anchor * zoom * stb_easy_font_width(text.data()));
+    const auto zoomed = [](float distance) { return zoom * static_cast<int>(distance); };
+    for (const auto& [a, b, c, d] : strokes)
+      fill(x + zoomed(a.x), y - 4 * zoom + zoomed(a.y), zoomed(c.x - a.x), zoomed(c.y - a.y), ink);
+  }
+
+  void save(const std::filesystem::path& path) const {
+    std::ofstream file{path, std::ios::binary};
+    const auto append = [](void* to, void* bytes, int count) {
+      static_cast<std::ofstream*>(to)->write(static_cast<char*>(bytes), count);
+    };
+    if (!stbi_write_png_to_func(append, &file, width, height, 3, pixels_.data(), 0) || !file.flush())
+      throw std::runtime_error{"the picture could not be saved"};
+  }
+
+ private:
+  std::vector<colour> pixels_ = std::vector(std::size_t{width} * height, paper);
+};
+
+// Calls mark(fraction, label) at round values from 0 to `end`.
+void for_each_tick(double end, const char* unit, const auto& mark) {
+  const double decade = std::pow(10, std::floor(std::log10(end / 3)));
+  const double step = decade * (end / decade > 15 ? 5 : end / decade > 7 ? 2 : 1);
+  for (int tick = 0; tick * step <= end; ++tick) {
+    std::ostringstream label;
+    label << tick * step << ' ' << unit;
+    mark(tick * step / end, label.str());
+  }
+}
+
+// The mean over the channels, frames and bins that fall on a pixel.
+double power_at(const spectrogram& s, std::int64_t x, std::int64_t y) {
+  const std::int64_t frame = x * s.frames / plot_width,
+                     frames = std::max<std::int64_t>((x + 1) * s.frames / plot_width - frame, 1);
+  const std::int64_t bin = y * s.bins / plot_height,
+                     bins = std::max<std::int64_t>((y + 1) * s.bins / plot_height - bin, 1);
+  double sum = 0;
+  for (std::int64_t channel = 0; channel < s.channels; ++channel)
+    for (std::int64_t i = 0; i < frames * bins; ++i) sum += s.at(channel, frame + i / bins, bin + i % bins);
+  return sum / static_cast<double>(s.channels * frames * bins);
+}
+
+void draw_panel(canvas& picture, int top, const char* title, const spectrogram& s, double peak, const audio& sound) {
+  const int bottom = top + plot_height;
+  picture.write(left, top - 16, 0, title);
+  for (int y = 0; y < plot_height; ++y) {
+    for (int x = 0; x < plot_width; ++x)
+      picture.fill(left + x, bottom - 1 - y, 1, 1, heat(1 + 10 * std::log10(power_at(s, x, y) / peak) / range_db));
+    picture.fill(left + plot_width + 16, bottom - 1 - y, 16, 1, heat(y / (plot_height - 1.0)));
+  }
+  for_each_tick(sound.seconds(), "s", [&](double fraction, const std::string& label) {
+    const int x = left + static_cast<int>(fraction * (plot_width - 1));
+    picture.fill(x, bottom, 1, 6, ink);
+    picture.write(x, bottom + 20, 0.5, label);
+  });
+  for_each_tick(sound.rate / 2000.0, "kHz", [&](double fraction, const std::string& label) {
+    const int y = bottom - 1 - static_cast<int>(fraction * (plot_height - 1));
+    picture.fill(left - 6, y, 6, 1, ink);
+    picture.write(left - 12, y, 1, label);
+  });
+  for (int db = 0; db <= range_db; db += 20)
+    picture.write(left + plot_width + 40, top + db * plot_height / range_db, 0, std::to_string(-db) + " dB");
+}
+
+}  // namespace
+
+void write_picture(const std::filesystem::path& path, const denoise_result& result) {
+  const double peak = *std::max_element(result.before.power.begin(), result.before.power.end());
+  canvas picture;
+  draw_panel(picture, above, "Before", result.before, peak, result.cleaned);
+  draw_panel(picture, panel_height + above, "After", result.after, peak, result.cleaned);
+  picture.save(path);
+}

@@ -1,0 +1,64 @@
+// Compiler plumbing: the index type and the macros that say where a function runs.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __CUDACC__
+/// Marks a function that both executors may call, such as a mask's call operator.
+#define PHASOR_HOST_DEVICE __host__ __device__
+#define PHASOR_DETAIL_INLINE __host__ __device__ __forceinline__
+// Kernel bodies. Under a host compiler they are ordinary functions, which the test emulator runs.
+#define PHASOR_DETAIL_DEVICE __device__ __forceinline__
+// Lets a host-and-device template call whatever it is given; exec/cuda_launch.hpp checks users' functors instead.
+#define PHASOR_DETAIL_CALLS_ANYTHING _Pragma("nv_exec_check_disable")
+#else
+#define PHASOR_HOST_DEVICE
+#define PHASOR_DETAIL_INLINE inline
+#define PHASOR_DETAIL_DEVICE inline
+#define PHASOR_DETAIL_CALLS_ANYTHING
+#endif
+
+#ifdef __CUDA_ARCH__
+#define PHASOR_DETAIL_UNROLL _Pragma("unroll")
+#define PHASOR_DETAIL_ROLLED _Pragma("unroll 1")
+#else
+#define PHASOR_DETAIL_UNROLL
+#define PHASOR_DETAIL_ROLLED
+#endif
+
+namespace phasor {
+
+/// Every extent, stride, hop and length.
+using index_t = std::int64_t;
+
+namespace detail {
+
+// std::min and std::max are host functions.
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T clamped(T x, T low, T high) {
+  return lesser(greater(x, low), high);
+}
+
+// For a >= 0 and b > 0.
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T ceil_div(T a, T b) {
+  return a / b + (a % b != 0);
+}
+
+// The least power of two that is at least x.
+constexpr index_t ceil_pow2(index_t x) {
+  index_t power = 1;
+  while (power < x) power *= 2;
+  return power;
+}
+
+}  // namespace detail
+}  // namespace phasor

@@ -1,0 +1,50 @@
+// Where memory lives and who hands it out.
+#pragma once
+#include <cstddef>
+#include <memory>
+
+namespace phasor {
+
+enum class memory_space : unsigned char { host, device };
+
+/// An allocator for an executor's tensors and scratch. It must be safe to call from any thread.
+class memory_resource {
+ public:
+  virtual ~memory_resource() = default;
+
+  /// Memory aligned to 16 bytes or more, ready for use on any stream; null when there is none.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
+};
+
+namespace detail {
+
+// Shared ownership whose counting is not inlined. Planning copies nodes often, and each copy would be compiled anew.
+class keep_alive {
+ public:
+  keep_alive() = default;
+  [[gnu::noinline]] explicit keep_alive(const std::shared_ptr<const void>& object) : object_{object} {}
+  [[gnu::noinline]] keep_alive(const keep_alive&) = default;
+  [[gnu::noinline]] keep_alive& operator=(const keep_alive&) = default;
+  [[gnu::noinline]] ~keep_alive() = default;
+
+  const void* get() const { return object_.get(); }
+
+ private:
+  std::shared_ptr<const void> object_;
+};
+
+// Each executor specialises this with what the planner calls: plan/planner.hpp lists the operations.
+template <class Executor>
+class backend;
+
+}  // namespace detail
+
+/// `host_executor` or `cuda_executor`.
+template <class Executor>
+concept executor = requires(const Executor& ex) {
+  memory_space{Executor::space};
+  ex.synchronize();
+};
+
+}  // namespace phasor

@@ -1,0 +1,73 @@
+// A tuple that is an aggregate, works in device code and is cheap to compile; and compile-time loops.
+#pragma once
+#include <phasor/core/config.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace phasor::detail {
+
+template <int I, class T>
+struct pack_item {
+  T value;
+};
+
+template <class Indices, class... T>
+struct indexed_pack;
+
+template <int... I, class... T>
+struct indexed_pack<std::integer_sequence<int, I...>, T...> : pack_item<I, T>... {
+  PHASOR_DETAIL_CALLS_ANYTHING
+  template <class F>
+  PHASOR_DETAIL_INLINE decltype(auto) apply(const F& f) const {
+    return f(static_cast<const pack_item<I, T>&>(*this).value...);
+  }
+  template <class F>
+  decltype(auto) modify(const F& f) {
+    return f(static_cast<pack_item<I, T>&>(*this).value...);
+  }
+};
+
+template <class... T>
+struct pack : indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...> {};
+
+template <class... T>
+pack<T...> pack_of(const T&... values) {
+  return {{{values}...}};
+}
+
+template <int I, class T>
+PHASOR_DETAIL_INLINE const T& item(const pack_item<I, T>& from) {
+  return from.value;
+}
+template <int I, class T>
+PHASOR_DETAIL_INLINE T& item(pack_item<I, T>& from) {
+  return from.value;
+}
+
+template <int I>
+struct constant {
+  static constexpr int value = I;
+  PHASOR_DETAIL_INLINE constexpr operator int() const { return I; }
+};
+
+PHASOR_DETAIL_CALLS_ANYTHING
+template <class F, int... I>
+PHASOR_DETAIL_INLINE void unrolled(const F& f, std::integer_sequence<int, I...>) {
+  (f(constant<I>{}), ...);
+}
+
+// Calls f(constant<0>{}), ..., f(constant<Count - 1>{}).
+template <int Count, class F>
+PHASOR_DETAIL_INLINE void unrolled(const F& f) {
+  unrolled(f, std::make_integer_sequence<int, Count>{});
+}
+
+// The first of the types that is not void; void if there is none.
+template <class... T>
+struct first_type : std::type_identity<void> {};
+template <class T, class... Rest>
+struct first_type<T, Rest...> : std::conditional_t<std::is_void_v<T>, first_type<Rest...>, std::type_identity<T>> {};
+template <class... T>
+using first_type_t = typename first_type<T...>::type;
+
+}  // namespace phasor::detail

@@ -1,0 +1,137 @@
+// Views: a shape and strides over memory that the caller owns.
+#pragma once
+#include <cstdint>
+#include <phasor/core/element.hpp>
+#include <phasor/core/memory.hpp>
+#include <phasor/core/shape.hpp>
+#include <type_traits>
+
+namespace phasor {
+
+/// Made by `view`, `host_view` and `device_view`. Strides count elements and may be zero or negative.
+template <class T, int Rank, memory_space Space>
+class tensor_view : public shaped<Rank> {
+ public:
+  using value_type = std::remove_const_t<T>;
+  static constexpr memory_space space = Space;
+
+  tensor_view(T* data, const shape<Rank>& extents)
+      : tensor_view{data, extents, detail::packed_strides<Rank>(extents)} {}
+
+  tensor_view(T* data, const shape<Rank>& extents, const detail::coords<Rank>& strides)
+      : shaped<Rank>{extents}, data_{data}, strides_{strides} {
+    using namespace detail;
+    if (extents.size() == 0) return;
+    if (!data) fail<argument_error>({"view: the pointer to data of shape ", extents, " is null"});
+    if (reinterpret_cast<std::uintptr_t>(data) % alignof(T) != 0)
+      fail<argument_error>({"view: the pointer is not aligned to the ", alignof(T), " bytes that its elements need"});
+    for (int axis = 0; axis < Rank; ++axis) {
+      const index_t limit = max_elements / (extents[axis] * Rank);
+      if (strides[axis] > limit || strides[axis] < -limit)
+        fail<shape_error>({"view: the strides ", {strides.at, Rank}, " overflow with the shape ", extents});
+    }
+  }
+
+  template <class Mutable>
+    requires(std::is_same_v<const Mutable, T> && !std::is_const_v<Mutable>)
+  tensor_view(const tensor_view<Mutable, Rank, Space>& other)
+      : shaped<Rank>{other.shape()}, data_{other.data_}, strides_{other.strides_} {}
+
+  T* data() const { return data_; }
+
+  index_t stride(int axis) const {
+    this->extent(axis);  // refuses an axis that does not exist
+    return strides_[axis];
+  }
+
+ private:
+  template <class, int, memory_space>
+  friend class tensor_view;
+
+  T* data_;
+  detail::coords<Rank> strides_;
+};
+
+namespace detail {
+
+template <memory_space Space, class T, int Rank, class... Strides>
+auto view_in(T* data, const shape<Rank>& extents, const Strides&... strides) {
+  return tensor_view<viewed_t<T>, Rank, Space>{reinterpret_cast<viewed_t<T>*>(data), extents, coords_of(strides)...};
+}
+
+template <class T, int Rank, memory_space Space>
+coords<Rank> strides_of(const tensor_view<T, Rank, Space>& v) {
+  coords<Rank> strides{};
+  for (int axis = 0; axis < Rank; ++axis) strides[axis] = v.stride(axis);
+  return strides;
+}
+
+template <class C>
+concept contiguous_container = requires(C& container) {
+  requires std::is_pointer_v<decltype(container.data())>;
+  container.size(), container.begin();
+};
+
+// std::span and its like: they own nothing, so a temporary one is safe.
+template <class C>
+concept borrowing_container = requires { typename C::element_type; };
+
+}  // namespace detail
+
+/// A view of GPU memory, in C order unless strides are given.
+template <class T, int Rank>
+auto device_view(T* data, const shape<Rank>& extents) {
+  return detail::view_in<memory_space::device>(data, extents);
+}
+template <class T, int Rank>
+auto device_view(T* data, const detail::any_integer (&extents)[Rank]) {
+  return device_view(data, shape<Rank>{detail::coords_of(extents)});
+}
+template <class T, int Rank>
+auto device_view(T* data, const detail::any_integer (&extents)[Rank], const detail::any_integer (&strides)[Rank]) {
+  return detail::view_in<memory_space::device>(data, shape<Rank>{detail::coords_of(extents)}, strides);
+}
+
+/// A view of host memory, in C order unless strides are given.
+template <class T, int Rank>
+auto host_view(T* data, const shape<Rank>& extents) {
+  return detail::view_in<memory_space::host>(data, extents);
+}
+template <class T, int Rank>
+auto host_view(T* data, const detail::any_integer (&extents)[Rank]) {
+  return host_view(data, shape<Rank>{detail::coords_of(extents)});
+}
+template <class T, int Rank>
+auto host_view(T* data, const detail::any_integer (&extents)[Rank], const detail::any_integer (&strides)[Rank]) {
+  return detail::view_in<memory_space::host>(data, shape<Rank>{detail::coords_of(extents)}, strides);
+}
+
+/// A host view of all of a vector, array or span.
+template <detail::contiguous_container Container, int Rank>
+auto view(Container&& container, const shape<Rank>& extents) {
+  static_assert(std::is_lvalue_reference_v<Container> || detail::borrowing_container<Container>,
+                "phasor: a view of a temporary container would dangle, so name the container first.");
+  if (static_cast<index_t>(container.size()) != extents.size())
+    detail::fail<shape_error>({"view: a container of shape (", container.size(), ") cannot take the shape ", extents});
+  return host_view(container.data(), extents);
+}
+template <detail::contiguous_container Container, int Rank>
+auto view(Container&& container, const detail::any_integer (&extents)[Rank]) {
+  return view(std::forward<Container>(container), shape<Rank>{detail::coords_of(extents)});
+}
+template <detail::contiguous_container Container>
+auto view(Container&& container) {
+  const shape<1> extents{container.size()};
+  return view(std::forward<Container>(container), extents);
+}
+
+/// The same 16-bit integers, as PCM samples.
+template <class T, int Rank, memory_space Space>
+  requires std::is_same_v<const T, const std::int16_t>
+auto as_pcm16(const tensor_view<T, Rank, Space>& integers) {
+  using sample = std::conditional_t<std::is_const_v<T>, const pcm16, pcm16>;
+  return tensor_view<sample, Rank, Space>{reinterpret_cast<sample*>(integers.data()), integers.shape(),
+                                          detail::strides_of(integers)};
+}
+
+}  // namespace phasor

@@ -1,0 +1,133 @@
+// The arithmetic of an STFT's frames under a convention. Whatever depends only on the options is worked out once.
+#pragma once
+#include <optional>
+#include <phasor/dsp/convention.hpp>
+
+namespace phasor::detail {
+
+class frame_plan {
+ public:
+  [[gnu::cold]] frame_plan(index_t n_fft, index_t hop, const window& given, const convention& rules)
+      : n_fft_{n_fft},
+        hop_{hop},
+        rules_{rules},
+        window_{rules.symmetric_odd_windows ? symmetric_if_odd(given) : given},
+        span_{rules.span == frame_span::fft ? n_fft : given.size()},
+        margin_{rules.center ? span_ / 2 : 0},
+        analysis_{placed(span_, scale())},
+        uncovered_{first_uncovered(window_.samples(), hop)} {
+    if (uncovered_ >= 0) return;  // only the inverse objects
+    // Dividing by the squares of the scaled window undoes the scaling too.
+    const double undo = rules.envelope == envelope::none ? 1 / scale() : scale();
+    synthesis_.emplace(placed(n_fft, undo), hop, rules.envelope, rules.envelope_floor * undo * undo);
+    if (rules.refuse_uncovered_ends) measure_bare_ends();
+  }
+
+  index_t n_fft() const { return n_fft_; }
+  index_t hop() const { return hop_; }
+  index_t span() const { return span_; }      // samples in a frame
+  index_t margin() const { return margin_; }  // samples added at each end
+  const convention& rules() const { return rules_; }
+  const window& unscaled_window() const { return window_; }
+  const window& analysis() const { return analysis_; }
+
+  const synthesis_window& synthesis() const {
+    if (!synthesis_) refuse_inverse("istft", window_.size(), hop_, uncovered_);
+    return *synthesis_;
+  }
+
+  index_t frames(index_t samples) const {
+    require_at_least(0, samples, "stft", "the number of samples");
+    const index_t padded = checked_size("stft", 2, margin_, samples);
+    if (rules_.pad_end && rules_.end_padding == end_padding::last_hop) return ceil_div(padded, hop_);
+    if (padded < span_) return rules_.pad_end && samples > 0 ? 1 : 0;
+    return 1 + (rules_.pad_end ? ceil_div(padded - span_, hop_) : (padded - span_) / hop_);
+  }
+
+  index_t samples(index_t frames) const {
+    require_at_least(0, frames, "istft", "the number of frames");
+    return greater<index_t>(spanned_length(frames, span_, hop_) - 2 * margin_, 0);
+  }
+
+  // The signal with its margins, then zeros to the end of the last frame.
+  pad_map<-1> padding(index_t samples) const {
+    const index_t count = frames(samples);
+    if (count == 0 && !rules_.allow_no_frames)
+      fail<shape_error>({"stft: a signal of ", samples, " samples is too short for a frame of ", span_});
+    const pad_mode mode = rules_.pad_mode;
+    const bool once = rules_.refuse_repeated_padding && mode != pad_mode::edge;
+    const index_t needed = mode == pad_mode::constant || margin_ == 0 ? 0
+                           : once                                     ? margin_ + (mode == pad_mode::reflect)
+                                                                      : 1;
+    if (samples < needed)
+      fail<shape_error>(
+          {"stft: a signal of ", samples, " samples is too short to be padded with ", margin_, " of its own"});
+    return pad_map<-1>::make(samples, margin_, margin_, count == 0 ? 0 : spanned_length(count, span_, hop_), mode);
+  }
+
+  void check_ends_are_covered(index_t frames, index_t length) const {
+    if (!rules_.refuse_uncovered_ends || frames == 0) return;
+    const index_t total = spanned_length(frames, span_, hop_), end = margin_ + lesser(length, total - margin_);
+    const index_t head = frames * hop_ < span_ ? total : bare_head_;  // with few frames, the two ends meet
+    const auto check = [&](index_t from, index_t to) {
+      for (index_t sample = greater(from, margin_); sample < lesser(to, end); ++sample)
+        if (is_bare(sample, frames)) refuse_inverse("istft", window_.size(), hop_, sample - margin_);
+    };
+    check(0, head);
+    check(total - bare_tail_, total);
+  }
+
+ private:
+  // tf.signal ignores `periodic` for these two when the length is odd.
+  static window symmetric_if_odd(const window& given) {
+    if (given.size() % 2 == 0) return given;
+    for (const auto make : {hann, hamming})
+      if (make(given.size(), symmetry::periodic).samples() == given.samples())
+        return make(given.size(), symmetry::symmetric);
+    return given;
+  }
+
+  double scale() const {
+    double sum = 0;
+    for (const double weight : window_.samples()) sum += rules_.scaling == stft_scaling::psd ? weight * weight : weight;
+    if (rules_.scaling == stft_scaling::none) return 1;
+    if (rules_.scaling == stft_scaling::normalized) return 1 / std::sqrt(static_cast<double>(n_fft_));
+    if (sum == 0) throw argument_error{"framing: this scaling divides by the window's sum, which is zero"};
+    return 1 / (rules_.scaling == stft_scaling::psd ? std::sqrt(sum) : std::abs(sum));
+  }
+
+  index_t window_start() const { return (span_ - window_.size()) / 2; }
+
+  window placed(index_t length, double factor) const {
+    std::vector<double> samples(static_cast<std::size_t>(length));
+    for (index_t i = 0; i < window_.size(); ++i) samples[window_start() + i] = window_.samples()[i] * factor;
+    return window{std::move(samples)};
+  }
+
+  bool is_bare(index_t sample, index_t frames) const {
+    const index_t offset = sample - window_start(), last = lesser(offset / hop_, frames - 1);
+    double sum = 0;
+    for (index_t i = offset - last * hop_; offset >= 0 && i <= offset && i < window_.size(); i += hop_)
+      if ((sum += window_.samples()[i] * window_.samples()[i]) > rules_.envelope_floor) return false;
+    return true;
+  }
+
+  // How far in from each end of a long signal there are bare samples, so that each istft looks only there.
+  void measure_bare_ends() {
+    const index_t frames = 2 * ceil_div(span_, hop_), total = spanned_length(frames, span_, hop_);
+    for (index_t i = 0; i < span_; ++i) {
+      if (is_bare(i, frames)) bare_head_ = i + 1;
+      if (is_bare(total - 1 - i, frames)) bare_tail_ = i + 1;
+    }
+  }
+
+  index_t n_fft_, hop_;
+  convention rules_;
+  window window_;
+  index_t span_, margin_;
+  window analysis_;
+  index_t uncovered_, bare_head_ = 0, bare_tail_ = 0;
+  std::optional<synthesis_window> synthesis_;
+};
+
+}  // namespace phasor::detail

@@ -1,0 +1,104 @@
+// The short-time Fourier transform and its inverse, as compositions of pad, frame, window, FFT and overlap-add.
+#pragma once
+#include <phasor/dsp/frame_plan.hpp>
+#include <phasor/expr/transform.hpp>
+
+namespace phasor {
+
+/// Fields are only ever appended. Those after `convention` override it.
+struct framing_options {
+  index_t hop = 0;
+  std::optional<phasor::window> window{};  ///< at most n_fft long; by default `hann(n_fft)`
+  phasor::convention convention{};
+  std::optional<bool> center{};
+  std::optional<phasor::pad_mode> pad_mode{};
+  std::optional<bool> pad_end{};
+  std::optional<stft_scaling> scaling{};
+  std::optional<phasor::envelope> envelope{};
+};
+
+template <index_t N>
+class framing;
+
+namespace detail {
+
+[[gnu::cold]] inline frame_plan plan_frames(index_t n_fft, const framing_options& options) {
+  require_at_least(1, n_fft, "framing", "n_fft");
+  require_at_least(1, options.hop, "framing", "the hop");
+  if (options.window && options.window->size() > n_fft)
+    fail<shape_error>(
+        {"framing: a window of shape ", options.window->shape(), " does not fit frames of shape (", n_fft, ")"});
+  convention rules = options.convention;
+  rules.center = options.center.value_or(rules.center);
+  rules.pad_mode = options.pad_mode.value_or(rules.pad_mode);
+  rules.pad_end = options.pad_end.value_or(rules.pad_end);
+  rules.scaling = options.scaling.value_or(rules.scaling);
+  rules.envelope = options.envelope.value_or(rules.envelope);
+  return {n_fft, options.hop, options.window ? *options.window : hann(n_fft), rules};
+}
+
+struct framing_access {
+  template <index_t N>
+  static const frame_plan& plan(const framing<N>& of) {
+    return of.plan_;
+  }
+};
+
+}  // namespace detail
+
+/// The FFT length, hop, window and convention of an STFT. `framing<>` has a run-time length.
+template <index_t N = runtime_length>
+class framing {
+ public:
+  using length_type = std::conditional_t<N == runtime_length, index_t, fixed_length<N>>;
+
+  framing(length_type n_fft, const framing_options& options)
+      : n_fft_{n_fft}, plan_{detail::plan_frames(n_fft, options)} {}
+
+  length_type n_fft() const { return n_fft_; }
+  index_t bins() const { return plan_.n_fft() / 2 + 1; }
+  index_t hop() const { return plan_.hop(); }
+  const phasor::window& window() const { return plan_.unscaled_window(); }
+  const phasor::convention& convention() const { return plan_.rules(); }
+
+  /// How many frames `stft` makes of this many samples.
+  index_t frames(index_t samples) const { return plan_.frames(samples); }
+
+  /// How many samples `istft` makes of this many frames, unless it is given a length.
+  index_t samples(index_t frames) const { return plan_.samples(frames); }
+
+ private:
+  friend detail::framing_access;
+
+  length_type n_fft_;
+  detail::frame_plan plan_;
+};
+
+template <index_t N>
+framing(fixed_length<N>, const framing_options&) -> framing<N>;
+framing(index_t, const framing_options&) -> framing<>;
+
+/// Real [..., samples] to complex [..., frames, bins].
+template <expression X, index_t N>
+auto stft(const X& x, const framing<N>& by) {
+  const detail::frame_plan& plan = detail::framing_access::plan(by);
+  const auto padding = plan.padding(x.extent(detail::axis_from_end<-1, X::rank>()));
+  const auto padded = detail::view_through(padding, detail::as_node(x));
+  return rfft(frame(padded, plan.span(), plan.hop()) * plan.analysis(), by.n_fft());
+}
+
+/// [..., frames, bins] to real [..., length]. A length past the last frame is filled with zeros.
+template <expression Spectrum, index_t N>
+auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t> length = {}) {
+  static_assert(Spectrum::rank >= 2, "phasor: istft takes [..., frames, bins], which is rank 2 or more.");
+  const detail::frame_plan& plan = detail::framing_access::plan(by);
+  if (spectrum.extent(-1) != by.bins())
+    detail::fail<shape_error>({"istft: a spectrum of shape ", spectrum.shape(), " does not have rows of shape (",
+                               by.bins(), "), as n_fft ", plan.n_fft(), " needs"});
+  const synthesis_window& weights = plan.synthesis();
+  const index_t frames = spectrum.extent(-2), samples = length.value_or(by.samples(frames));
+  plan.check_ends_are_covered(frames, samples);
+  return overlap_add(irfft(spectrum, by.n_fft()), weights, {.offset = plan.margin(), .length = samples});
+}
+
+}  // namespace phasor

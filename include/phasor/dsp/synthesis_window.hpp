@@ -1,0 +1,108 @@
+// Weighted overlap-add: window the frames, sum them, and divide by the overlapped squares of the window.
+#pragma once
+#include <phasor/dsp/window.hpp>
+#include <phasor/expr/operators.hpp>
+#include <phasor/expr/overlap_add.hpp>
+
+namespace phasor {
+
+/// What overlapped frames are divided by.
+enum class envelope : unsigned char {
+  none,    ///< nothing: TensorFlow's default
+  steady,  ///< the overlapped squares of the window far from the ends, so that the ends taper
+  exact,   ///< the overlapped squares of the frames that there are
+};
+
+namespace detail {
+
+// For each sample of a window, the sum of the squares that overlap it far from either end of a signal.
+inline std::vector<double> steady_envelope(const std::vector<double>& weights, index_t hop) {
+  const auto length = static_cast<index_t>(weights.size());
+  std::vector<double> sums(weights.size());
+  for (index_t i = 0; i < length; ++i) sums[i % hop] += weights[i] * weights[i];
+  for (index_t i = hop; i < length; ++i) sums[i] = sums[i - hop];
+  return sums;
+}
+
+// PyTorch's bound, taken relative to the window's peak so that scaling the window changes nothing.
+inline double vanishing_envelope(const std::vector<double>& weights) {
+  double peak = 0;
+  for (const double weight : weights) peak = greater(peak, weight * weight);
+  return 1e-11 * peak;
+}
+
+// The first sample of each hop that no frame weighs; -1 if there is none.
+inline index_t first_uncovered(const std::vector<double>& weights, index_t hop) {
+  const std::vector<double> sums = steady_envelope(weights, hop);
+  const auto length = static_cast<index_t>(weights.size());
+  const double vanishing = vanishing_envelope(weights);
+  for (index_t i = 0; i < lesser(hop, length); ++i)
+    if (sums[i] <= vanishing) return i;
+  return hop > length ? length : -1;
+}
+
+[[noreturn]] inline void refuse_inverse(const char* operation, index_t window_length, index_t hop, index_t sample) {
+  fail<argument_error>({operation, ": a window of length ", window_length, " with hop ", hop,
+                        " cannot be inverted, since no frame covers sample ", sample});
+}
+
+}  // namespace detail
+
+/// A window and hop, checked and prepared for `overlap_add`. A pair that leaves gaps is refused.
+class synthesis_window {
+ public:
+  /// Near the ends of the signal, a sample whose exact envelope is at most `floor` is left undivided.
+  synthesis_window(const window& shape, index_t hop, envelope kind = envelope::exact, double floor = 0)
+      : hop_{checked_hop(shape, hop)},
+        envelope_{squares_of(shape), detail::table{detail::steady_envelope(shape.samples(), hop)}, floor,
+                  kind == envelope::exact},
+        weights_{kind == envelope::none ? shape : divided(shape, envelope_.steady)} {}
+
+  index_t hop() const { return hop_; }
+
+  /// What frames are multiplied by. Unless the envelope is `none`, this is TensorFlow's `inverse_stft_window_fn`.
+  const window& weights() const { return weights_; }
+
+ private:
+  template <expression Frames>
+  friend auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options);
+
+  static index_t checked_hop(const window& shape, index_t hop) {
+    detail::require_at_least(1, hop, "synthesis_window", "the hop");
+    const index_t uncovered = detail::first_uncovered(shape.samples(), hop);
+    if (uncovered >= 0) detail::refuse_inverse("synthesis_window", shape.size(), hop, uncovered);
+    return hop;
+  }
+
+  static detail::table squares_of(const window& shape) {
+    std::vector<double> squares = shape.samples();
+    for (double& square : squares) square *= square;
+    return detail::table{std::move(squares)};
+  }
+
+  static window divided(const window& shape, const detail::table& by) {
+    std::vector<double> quotients = shape.samples();
+    for (std::size_t i = 0; i < quotients.size(); ++i) quotients[i] /= by.values()[i];
+    return window{std::move(quotients)};
+  }
+
+  index_t hop_;
+  detail::envelope_tables envelope_;
+  window weights_;
+};
+
+/// The least-squares signal for frames that were taken with this window. Only the ends cost more than a plain sum.
+template <expression Frames>
+auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options) {
+  if (frames.extent(-1) != by.weights().size())
+    detail::fail<shape_error>(
+        {"overlap_add: frames of shape ", frames.shape(), " do not fit a window of shape ", by.weights().shape()});
+  return detail::overlap_added(frames * by.weights(), by.hop(), options, by.envelope_);
+}
+
+template <expression Frames>
+auto overlap_add(const Frames& frames, const synthesis_window& by) {
+  return overlap_add(frames, by, overlap_add_options{});
+}
+
+}  // namespace phasor

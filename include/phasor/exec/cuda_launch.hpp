@@ -1,0 +1,62 @@
+// The one __global__ function, which runs any kernel body on a real CUDA block.
+#pragma once
+#include <phasor/kernels/fragments.hpp>
+#include <phasor/kernels/overlap_add_sink.hpp>
+
+namespace phasor::detail {
+
+struct cuda_block {
+  __device__ int thread() const { return static_cast<int>(threadIdx.x); }
+  __device__ index_t index() const { return blockIdx.x; }
+  __device__ index_t count() const { return gridDim.x; }
+
+  __device__ std::byte* shared() const {
+    extern __shared__ __align__(16) std::byte phasor_shared_memory[];
+    return phasor_shared_memory;
+  }
+
+  __device__ void sync(call_site /*site*/) const { __syncthreads(); }
+  __device__ void sync_warp(call_site /*site*/) const { __syncwarp(); }
+
+  template <class Real>
+  __device__ complex<Real> shuffle(complex<Real> value, int lane) const {
+    return {__shfl_sync(~0U, value.re, lane), __shfl_sync(~0U, value.im, lane)};
+  }
+};
+
+// Through a __host__ __device__ function, nvcc would compile a call to a host-only functor into an empty kernel.
+// From a __device__ function it is an error. The probes are compiled but never run.
+template <class F, class... Arguments>
+__device__ void functor_must_be_marked_PHASOR_HOST_DEVICE(const F& functor, const Arguments&... arguments) {
+  functor(arguments...);
+}
+
+template <class E>
+__device__ void probe_functors(const E& e);
+
+template <int... I, class... Operands>
+__device__ void probe_operands(const indexed_pack<std::integer_sequence<int, I...>, Operands...>& operands) {
+  (probe_functors(item<I>(operands)), ...);
+}
+
+template <class V, class F, class... Operands>
+__device__ void probe_functor(const map_evaluator<V, F, Operands...>& e) {
+  functor_must_be_marked_PHASOR_HOST_DEVICE(e.functor, typename Operands::value_type{}...);
+}
+
+template <class E>
+__device__ void probe_functors(const E& e) {
+  if constexpr (requires { e.functor; }) probe_functor(e);
+  if constexpr (requires { e.operands; }) probe_operands(e.operands);
+  if constexpr (requires { e.source; }) probe_functors(e.source);
+  if constexpr (requires { e.sink.epilogue(); }) probe_functors(e.sink.epilogue());
+}
+
+template <class Kernel>
+__global__ __launch_bounds__(Kernel::block_threads,
+                             Kernel::blocks_per_sm) void run_kernel(const __grid_constant__ Kernel kernel) {
+  if (false) probe_functors(kernel);
+  kernel(cuda_block{});
+}
+
+}  // namespace phasor::detail

@@ -1,0 +1,107 @@
+// One assignment's dealings with a CUDA stream, short of launching kernels: the Queue of workspace.hpp.
+#pragma once
+#include <phasor/exec/cufft_plan.hpp>
+
+namespace phasor::detail {
+
+class cuda_queue {
+ public:
+  using fft_plan = cufft_plan<cuda_queue>;
+
+  cuda_queue(cudaStream_t stream, const std::shared_ptr<memory_resource>& memory) : stream_{stream}, memory_{memory} {
+    // First, since any runtime call remakes a context that has been reset.
+    check(cudaStreamGetCaptureInfo(stream, &capture_, &capture_id_, &graph_), "cudaStreamGetCaptureInfo");
+    if (capture_ == cudaStreamCaptureStatusInvalidated) throw cuda_error{"the stream's capture has been invalidated"};
+    context_ = cuda_context::current();
+  }
+
+  cudaStream_t stream() const { return stream_; }
+  const cuda_context& current_context() const { return context_; }
+  std::uint64_t context() const { return context_.id(); }
+  bool is_capturing() const { return capture_ == cudaStreamCaptureStatusActive; }
+
+  // Stream order keeps two uses of a block apart. A graph runs whenever it is launched, so it gets blocks of its own.
+  resource_key scratch_key() const {
+    unsigned long long stream_id = reinterpret_cast<std::uintptr_t>(stream_);
+    if (!is_capturing()) check(cudaStreamGetId(stream_, &stream_id), "cudaStreamGetId");
+    return {context(), resource_kind::scratch, reinterpret_cast<std::uintptr_t>(memory_.get()),
+            stream_id, is_capturing(),         is_capturing() ? capture_id_ : 0};
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const { return allocate_device(context_, memory_, bytes); }
+
+  // On a stream of its own, which neither waits for the user's work nor joins their capture.
+  [[gnu::cold]] std::shared_ptr<void> constant(const void* data, std::size_t bytes) const {
+    const relaxed_capture relaxed;
+    auto copy = allocate_device(context_, {}, bytes);
+    cudaStream_t side = nullptr;
+    check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+    cudaError_t status = cudaMemcpyAsync(copy.get(), data, bytes, cudaMemcpyHostToDevice, side);
+    if (status == cudaSuccess) status = cudaStreamSynchronize(side);
+    const cudaError_t destroyed = cudaStreamDestroy(side);
+    check(status, "uploading a table");
+    check(destroyed, "cudaStreamDestroy");
+    return copy;
+  }
+
+  // The graph, its clones and their executables hold the lease until the last of them is destroyed.
+  [[gnu::cold]] void retain(resource_cache::lease lease) const {
+    auto held = std::make_unique<resource_cache::lease>(std::move(lease));
+    const auto end_lease = [](void* ended) { delete static_cast<resource_cache::lease*>(ended); };
+    cudaUserObject_t object = nullptr;
+    check(cudaUserObjectCreate(&object, held.get(), end_lease, 1, cudaUserObjectNoDestructorSync),
+          "cudaUserObjectCreate");
+    std::ignore = held.release();
+    const cudaError_t status = cudaGraphRetainUserObject(graph_, object, 1, cudaGraphUserObjectMove);
+    if (status != cudaSuccess) cudaUserObjectRelease(object);
+    check(status, "cudaGraphRetainUserObject");
+  }
+
+  void zero(void* data, std::size_t bytes) const { check(cudaMemsetAsync(data, 0, bytes, stream_), "cudaMemsetAsync"); }
+
+  // Both wait for the stream, so that the host memory is the caller's again on return.
+  void upload(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyHostToDevice); }
+  void download(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyDeviceToHost); }
+
+  [[gnu::cold]] index_t resident_blocks(const void* kernel, int threads, int shared_bytes) const {
+    int device = 0, most_shared = 0, processors = 0, blocks = 0;
+    check(cudaGetDevice(&device), "cudaGetDevice");
+    check(cudaDeviceGetAttribute(&most_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+          "cudaDeviceGetAttribute");
+    check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), "cudaDeviceGetAttribute");
+    if (shared_bytes > most_shared)
+      fail<cuda_error>({"this fused kernel needs ", shared_bytes, " bytes of shared memory and the GPU has ",
+                        most_shared, ", so pass the length as a plain integer instead of fixed<N>"});
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+          "cudaFuncSetAttribute");
+    check(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, static_cast<std::size_t>(shared_bytes)),
+        "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    return index_t{processors} * greater(blocks, 1);
+  }
+
+  void launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const {
+    void* arguments[] = {const_cast<void*>(argument)};
+    check(cudaLaunchKernel(kernel, dim3{static_cast<unsigned>(blocks)}, dim3{static_cast<unsigned>(threads)}, arguments,
+                           static_cast<std::size_t>(shared_bytes), stream_),
+          "launching a kernel");
+  }
+
+ private:
+  void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) const {
+    if (is_capturing())
+      throw argument_error{"a copy to or from the host waits for the stream, so it cannot be captured"};
+    const relaxed_capture relaxed;  // another thread may be capturing
+    check(cudaMemcpyAsync(to, from, bytes, direction, stream_), "cudaMemcpyAsync");
+    check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  }
+
+  cudaStream_t stream_;
+  const std::shared_ptr<memory_resource>& memory_;
+  cudaStreamCaptureStatus capture_ = cudaStreamCaptureStatusNone;
+  unsigned long long capture_id_ = 0;
+  cudaGraph_t graph_ = nullptr;
+  cuda_context context_;
+};
+
+}  // namespace phasor::detail

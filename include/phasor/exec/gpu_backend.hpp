@@ -1,0 +1,129 @@
+// Runs the planner's stages on a GPU, or on anything that behaves like one. Beyond workspace.hpp's, its Queue has
+//   kernel_address<Kernel>()          the entry point that runs a kernel body
+//   resident_blocks(address, ...)     readies a kernel, and says how many of its blocks fit on the device at once
+//   launch(address, kernel, ...)
+//   zero, upload, download            of raw bytes, in stream order
+//   fft_plan                          a batched library FFT, with work_bytes(), bytes() and execute(...)
+#pragma once
+#include <phasor/exec/workspace.hpp>
+#include <phasor/kernels/row_kernel.hpp>
+#include <phasor/plan/run_length.hpp>
+#include <phasor/plan/tile_stage.hpp>
+
+namespace phasor::detail {
+
+// What a library FFT computes: `batch` packed rows, without scaling.
+struct batched_fft {
+  fft_kind kind;
+  bool is_double;
+  index_t n, batch;
+};
+
+template <class Queue>
+class gpu_backend : public workspace<Queue> {
+  using workspace<Queue>::queue_;
+
+ public:
+  static constexpr bool fuses = true;
+  using workspace<Queue>::workspace;
+
+  bool preparing = false;  // make everything, run nothing
+
+  void zero(void* data, std::size_t bytes) {
+    if (!preparing) queue_.zero(data, bytes);
+  }
+  void upload(void* to, const void* from, std::size_t bytes) {
+    if (!preparing) queue_.upload(to, from, bytes);
+  }
+  void download(void* to, const void* from, std::size_t bytes) { queue_.download(to, from, bytes); }
+
+  template <class Destination, class Source>
+  void pointwise(const Destination& to, const Source& source, element_range range) {
+    const pointwise_kernel<Destination, Source> kernel{to, source, range};
+    launch(kernel, 0);
+  }
+
+  template <class Kernel>
+  void rows(Kernel kernel) {
+    using Design = typename Kernel::design;
+    using point = typename Kernel::point;
+    const resource_key key{queue_.context(), resource_kind::twiddles, Design::points, sizeof(point)};
+    kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
+    kernel.run = choose_run(kernel.rows, kernel.halo, resident_blocks<Kernel>() * Design::groups_per_block);
+    launch(kernel, Kernel::shared_bytes);
+  }
+
+  template <class Stage>
+  void tiles(Stage stage) {
+    stage.fit_tiles(lesser(gpu_tile_bytes, global_cache().stats().limit / 2), true);
+    tile_worker worker{*this, {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())}};
+    std::size_t work_bytes = 0;
+    stage.for_each_transform([&](const auto& e) {
+      for (const index_t batch : worker.batches) {
+        worker.plans.push_back(plan_for({e.library_kind(), sizeof(e.scale) == sizeof(double), e.n, batch}));
+        work_bytes = greater(work_bytes, worker.plans.back()->work_bytes());
+      }
+    });
+    auto* const scratch = static_cast<std::byte*>(this->scratch(stage.scratch_bytes() + work_bytes));
+    worker.work = scratch + stage.scratch_bytes();
+    for (index_t tile = 0; tile < stage.tiles() && !preparing; ++tile) stage.run(worker, tile, scratch);
+  }
+
+ private:
+  using fft_plan = typename Queue::fft_plan;
+
+  // A tile's rows are rounded up to the batch of a plan. The extra rows are scratch that nothing reads.
+  struct tile_worker {
+    gpu_backend& backend;
+    index_t batches[2];              // of a full tile, and of the last
+    std::vector<fft_plan*> plans{};  // those two batches for each buffer
+    void* work = nullptr;
+
+    template <class Destination, class Source>
+    void pointwise(const Destination& to, const Source& source, element_range range) {
+      backend.pointwise(to, source, range);
+    }
+    void zero(void* data, std::size_t bytes) { backend.zero(data, bytes); }
+
+    template <class E>
+    void fft(const E& e, void* in, void* out, index_t rows) {
+      plans[2 * e.buffer + (rows <= batches[1])]->execute(backend.queue_, in, out, work);
+    }
+  };
+
+  fft_plan* plan_for(const batched_fft& fft) {
+    const resource_key key{queue_.context(),
+                           resource_kind::plan,
+                           static_cast<std::uint64_t>(fft.kind),
+                           fft.is_double,
+                           static_cast<std::uint64_t>(fft.n),
+                           static_cast<std::uint64_t>(fft.batch)};
+    return static_cast<fft_plan*>(this->borrow(key, 0, [&] {
+      if (queue_.is_capturing())
+        fail<argument_error>({name_of(fft.kind), ": cuFFT cannot plan length ", fft.n,
+                              " during stream capture, so call phasor::prepare for this assignment first"});
+      const auto plan = std::make_shared<fft_plan>(queue_, fft);
+      return resource{plan, plan->bytes()};
+    }));
+  }
+
+  template <class Kernel>
+  index_t resident_blocks() {
+    const void* const address = Queue::template kernel_address<Kernel>();
+    const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address)};
+    return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
+      const index_t blocks = queue_.resident_blocks(address, Kernel::block_threads, Kernel::shared_bytes);
+      return resource{std::make_shared<index_t>(blocks), 0};
+    }));
+  }
+
+  // Only the pointwise kernel can ask for more blocks than a grid has, and it loops.
+  template <class Kernel>
+  void launch(const Kernel& kernel, int shared_bytes) {
+    if (preparing) return;
+    queue_.launch(Queue::template kernel_address<Kernel>(), &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX),
+                  Kernel::block_threads, shared_bytes);
+  }
+};
+
+}  // namespace phasor::detail

@@ -1,0 +1,167 @@
+// The executor for machines without a GPU: every transform is tiled, with tiles that fit a core's cache.
+#pragma once
+#include <new>
+#include <phasor/exec/parallel.hpp>
+#include <phasor/exec/workspace.hpp>
+#include <phasor/fft/host_fft.hpp>
+#include <phasor/plan/tile_stage.hpp>
+
+namespace phasor {
+
+/// Runs each assignment to completion on the CPU. Results do not depend on the number of threads.
+class host_executor {
+ public:
+  static constexpr memory_space space = memory_space::host;
+
+  host_executor() = default;
+
+  /// 0 threads means one for each core. Tensors and scratch come from `memory`, or by default from `operator new`.
+  explicit host_executor(int threads, std::shared_ptr<memory_resource> memory = {})
+      : threads_{threads}, memory_{std::move(memory)} {
+    if (threads < 0) detail::fail<argument_error>({"host_executor: cannot run on ", threads, " threads"});
+  }
+
+  int threads() const {
+    static const int cores = detail::greater(static_cast<int>(std::thread::hardware_concurrency()), 1);
+    return threads_ > 0 ? threads_ : cores;
+  }
+  const std::shared_ptr<memory_resource>& memory() const { return memory_; }
+  void synchronize() const {}
+
+ private:
+  int threads_ = 0;
+  std::shared_ptr<memory_resource> memory_;
+};
+
+namespace detail {
+
+struct host_queue {
+  const host_executor& ex;
+
+  static std::uint64_t context() { return 0; }
+  resource_key scratch_key() const {
+    return {context(), resource_kind::scratch, reinterpret_cast<std::uintptr_t>(ex.memory().get())};
+  }
+  static bool is_capturing() { return false; }
+  static void retain(resource_cache::lease /*lease*/) {}
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const {
+    if (!ex.memory()) return from_heap(bytes);
+    return owned_or_throw(ex.memory()->allocate(bytes), bytes, "host",
+                          [from = ex.memory(), bytes](void* memory) { from->deallocate(memory, bytes); });
+  }
+
+  static std::shared_ptr<void> constant(const void* data, std::size_t bytes) {
+    auto copy = from_heap(bytes);
+    std::memcpy(copy.get(), data, bytes);
+    return copy;
+  }
+
+  static std::shared_ptr<void> from_heap(std::size_t bytes) {
+    static constexpr std::align_val_t cache_line{64};
+    return owned_or_throw(::operator new(bytes, cache_line, std::nothrow), bytes, "host",
+                          [](void* memory) { ::operator delete(memory, cache_line); });
+  }
+};
+
+inline constexpr int host_chunk = 1024;  // elements
+
+// Takes its arguments by value, so that the compiler knows that no store changes them.
+template <class Destination, class Source>
+[[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Source source, element_range range) {
+  const chunking<Destination::rank> chunks{to.extents, range, host_chunk};
+  for (index_t index = 0; index < chunks.size(); ++index) {
+    const auto [start, count] = chunks.get(index, to.extents);
+    if (source.is_run(start, count)) {
+      const auto element = source.run(start);
+      for (int i = 0; i < count; ++i) to.store(along_row(start, i), element(place{i, 0}));
+    } else {
+      for (int i = 0; i < count; ++i) to.store(along_row(start, i), source.at(along_row(start, i)));
+    }
+  }
+}
+
+template <>
+class backend<host_executor> : public workspace<host_queue> {
+ public:
+  static constexpr bool fuses = false;
+  using workspace::workspace;
+
+  bool preparing = false;  // make everything, run nothing
+
+  void zero(void* data, std::size_t bytes) const {
+    if (!preparing) std::memset(data, 0, bytes);
+  }
+  static void download(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+
+  template <class Destination, class Source>
+  void pointwise(const Destination& to, const Source& source, element_range range) {
+    constexpr index_t task = index_t{1} << 15;
+    const index_t tasks = preparing ? 0 : ceil_div(range.end - range.begin, task);
+    parallel_for(tasks, threads_for(tasks), [&](int /*thread*/, index_t index) {
+      const index_t begin = range.begin + index * task;
+      evaluate_on_this_thread(to, source, {begin, lesser(begin + task, range.end)});
+    });
+  }
+
+  template <class Stage>
+  void tiles(Stage stage) {
+    stage.fit_tiles(std::size_t{256} << 10, false);
+    std::vector<const void*> plans;
+    std::size_t work_bytes = 0;
+    stage.for_each_transform([&]<class E>(const E& e) {
+      const auto& plan = plan_for<typename E::real>(e.n, is_real(E::tiled_kind));
+      plans.push_back(&plan);
+      work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_size() * 2 * sizeof(e.scale), 256) * 256);
+    });
+    const int threads = threads_for(stage.tiles());
+    const std::size_t tile_bytes = stage.scratch_bytes(), thread_bytes = tile_bytes + work_bytes;
+    auto* const memory = static_cast<std::byte*>(scratch(thread_bytes * threads));
+    parallel_for(preparing ? 0 : stage.tiles(), threads, [&](int thread, index_t tile) {
+      std::byte* const own = memory + thread * thread_bytes;
+      tile_worker worker{plans, own + tile_bytes};
+      Stage{stage}.run(worker, tile, own);
+    });
+  }
+
+ private:
+  struct tile_worker {
+    const std::vector<const void*>& plans;
+    void* work;
+
+    template <class Destination, class Source>
+    static void pointwise(const Destination& to, const Source& source, element_range range) {
+      evaluate_on_this_thread(to, source, range);
+    }
+    static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
+
+    template <class E, class In, class Out>
+    void fft(const E& e, const In* in, Out* out, index_t rows) const {
+      using Real = typename E::real;
+      const auto& plan = *static_cast<const host_fft<Real>*>(plans[e.buffer]);
+      const index_t in_width = input_extent(E::tiled_kind, e.n), out_width = output_extent(E::tiled_kind, e.n);
+      for (index_t row = 0; row < rows; ++row)
+        plan.template run<E::tiled_kind>(in + row * in_width, out + row * out_width, static_cast<complex<Real>*>(work));
+    }
+  };
+
+  // Starting a thread costs about as much as one task.
+  int threads_for(index_t tasks) const { return static_cast<int>(clamped<index_t>(tasks / 2, 1, queue_.ex.threads())); }
+
+  template <class Real>
+  const host_fft<Real>& plan_for(index_t n, bool real) {
+    const resource_key key{host_queue::context(), resource_kind::plan, real, sizeof(Real),
+                           static_cast<std::uint64_t>(n)};
+    return *static_cast<const host_fft<Real>*>(borrow(key, 0, [&] {
+      try {
+        const auto plan = std::make_shared<host_fft<Real>>(n, real);
+        return resource{plan, plan->bytes()};
+      } catch (const std::bad_alloc&) {
+        fail<out_of_memory>({"out of host memory: could not plan an FFT of length ", n});
+      }
+    }));
+  }
+};
+
+}  // namespace detail
+}  // namespace phasor

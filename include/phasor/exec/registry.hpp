@@ -1,0 +1,46 @@
+// The one registry of plans, tables and scratch that every executor, thread and shared library of a process uses.
+#pragma once
+#include <phasor/exec/resource_cache.hpp>
+
+namespace phasor {
+namespace detail {
+
+// Never destroyed, so that no CUDA call is made after main. Exported, so that shared libraries agree on it.
+[[gnu::visibility("default")]] inline resource_cache& global_cache() {
+  static auto* const cache = new resource_cache{std::size_t{512} << 20};
+  return *cache;
+}
+
+// One for each executable or shared library. It ends at exit, or when the library is unloaded.
+class [[gnu::visibility("hidden")]] this_module {
+ public:
+  static const void* id() {
+    static const this_module sentinel;
+    return &sentinel;
+  }
+  static bool has_ended() { return ended; }
+
+ private:
+  this_module() = default;
+  ~this_module() {
+    ended = true;
+    global_cache().abandon(this);
+  }
+
+  static inline std::atomic<bool> ended{false};
+};
+
+}  // namespace detail
+
+namespace registry {
+
+inline registry_stats stats() { return detail::global_cache().stats(); }
+
+/// Evicts down to `bytes` now and after each assignment. What is in use, or held by a CUDA graph, stays.
+inline void set_limit(std::size_t bytes) { detail::global_cache().set_limit(bytes); }
+
+/// Frees all that is not in use. Later assignments make what they need again.
+inline void clear() { detail::global_cache().clear(); }
+
+}  // namespace registry
+}  // namespace phasor

@@ -1,0 +1,59 @@
+// Elementwise application of a functor, with broadcasting.
+#pragma once
+#include <phasor/expr/weak.hpp>
+
+namespace phasor {
+namespace detail {
+
+// The base of phasor's own functors. They have a `name` for error messages.
+struct builtin_functor {};
+
+template <class F>
+struct map_op {
+  static constexpr op_kind kind = op_kind::elementwise;
+  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
+  template <class... Values>
+  using result = typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const Values&...>>>::type;
+
+  F functor;
+
+  template <int... Ranks>
+  auto shape_of(const shape<Ranks>&... shapes) const {
+    if constexpr (fixes_precision) return broadcast("map", shapes...);
+    else return broadcast(F::name, shapes...);
+  }
+
+  // Equal bytes mean equal behaviour. A false "no" only costs a transform that could have been shared.
+  bool operator==(const map_op& other) const {
+    return std::is_empty_v<F> ||
+           std::memcmp(static_cast<const void*>(&functor), static_cast<const void*>(&other.functor), sizeof(F)) == 0;
+  }
+};
+
+template <class F, class... Nodes>
+auto map_settled(const F& functor, const Nodes&... operands) {
+  static_assert(std::is_invocable_v<const F&, const typename Nodes::value_type&...>,
+                "phasor: this function cannot be called, as a const object, with the operands' element types.");
+  return make_node(map_op<F>{functor}, operands...);
+}
+
+template <class F, class... Operands>
+auto map_operands(const F& functor, const Operands&... operands) {
+  return map_settled(functor, settle<strong_precision_t<node_of<Operands>...>>(as_node(operands))...);
+}
+
+// Numbers alone are not an expression.
+template <class... T>
+concept operands_of_expression = (operand<T> && ...) && (expression<T> || ...);
+
+}  // namespace detail
+
+/// functor(a[i], b[i], ...) at each position i. Each operand is evaluated once, however often the functor uses it.
+template <class F, class... Operands>
+  requires detail::operands_of_expression<Operands...>
+auto map(const F& functor, const Operands&... operands) {
+  static_assert(std::is_class_v<F>, "phasor: map takes a function object, since a GPU cannot call a host pointer.");
+  return detail::map_operands(functor, operands...);
+}
+
+}  // namespace phasor

@@ -1,0 +1,114 @@
+// DFTs of a few points in registers, with every factor folded at compile time.
+#pragma once
+#include <phasor/core/complex_math.hpp>
+#include <phasor/core/pack.hpp>
+#include <phasor/fft/roots.hpp>
+
+namespace phasor::detail {
+
+// z * Sign * j
+template <int Sign, class Real>
+PHASOR_DETAIL_INLINE complex<Real> quarter_turn(complex<Real> z) {
+  return Sign > 0 ? complex<Real>{-z.im, z.re} : complex<Real>{z.im, -z.re};
+}
+
+// z times a tabulated factor, or its conjugate for the inverse transform.
+template <int Sign, class Real>
+PHASOR_DETAIL_INLINE complex<Real> twiddled(complex<Real> z, complex<Real> factor) {
+  const Real im = Sign == forward ? factor.im : -factor.im;
+  return {z.re * factor.re - z.im * im, z.re * im + z.im * factor.re};
+}
+
+// z * exp(Sign * 2 pi j K / N). The larger of cosine and sine is applied last, where it fuses with the next addition.
+template <int Sign, int K, int N, class Real>
+PHASOR_DETAIL_INLINE complex<Real> rotated(complex<Real> z) {
+  constexpr double cos = root_cos<K, N>, sin = root_sin<K, N>;
+  if constexpr (sin == 0) return cos > 0 ? z : complex<Real>{-z.re, -z.im};
+  else if constexpr (cos == 0) return quarter_turn<(sin > 0 ? Sign : -Sign)>(z);
+  else if constexpr (cos * cos >= sin * sin) return (z + quarter_turn<Sign>(z) * Real(sin / cos)) * Real(cos);
+  else return (z * Real(cos / sin) + quarter_turn<Sign>(z)) * Real(sin);
+}
+
+// Points k and N - k share their cosines and, but for the sign, their sines.
+template <int Sign, int N, class Real>
+PHASOR_DETAIL_INLINE void odd_prime_dft(complex<Real> (&z)[N]) {
+  constexpr int pairs = N / 2;
+  const complex<Real> first = z[0];
+  complex<Real> sum[pairs], difference[pairs];
+  PHASOR_DETAIL_UNROLL
+  for (int i = 0; i < pairs; ++i) {
+    sum[i] = z[i + 1] + z[N - 1 - i];
+    difference[i] = z[i + 1] - z[N - 1 - i];
+    z[0] = z[0] + sum[i];
+  }
+  unrolled<pairs>([&](auto pair) {
+    constexpr int k = decltype(pair)::value + 1;
+    complex<Real> even = first + sum[0] * Real(root_cos<k, N>), odd = difference[0] * Real(root_sin<k, N>);
+    unrolled<pairs - 1>([&](auto other) {
+      constexpr int i = decltype(other)::value + 1;
+      even = even + sum[i] * Real(root_cos<k*(i + 1), N>);
+      odd = odd + difference[i] * Real(root_sin<k*(i + 1), N>);
+    });
+    z[k] = even + quarter_turn<Sign>(odd);
+    z[N - k] = even - quarter_turn<Sign>(odd);
+  });
+}
+
+consteval int leading_factor(int n) {
+  if (n > 4 && n % 4 == 0) return 4;
+  int factor = 2;
+  while (n % factor != 0) ++factor;
+  return factor;
+}
+
+template <int N>
+inline constexpr int leading_factor_of = leading_factor(N);
+
+// In place and in natural order, without scaling.
+template <int Sign, int N, class Real>
+PHASOR_DETAIL_INLINE void dft(complex<Real> (&z)[N]) {
+  constexpr int rows = leading_factor_of<N>, columns = N / rows;
+  if constexpr (N == 2) {
+    const complex<Real> first = z[0];
+    z[0] = first + z[1];
+    z[1] = first - z[1];
+  } else if constexpr (columns == 1) {
+    odd_prime_dft<Sign>(z);
+  } else {  // Cooley-Tukey: down the columns, rotate, along the rows
+    complex<Real> by_column[columns][rows];
+    PHASOR_DETAIL_UNROLL
+    for (int column = 0; column < columns; ++column) {
+      PHASOR_DETAIL_UNROLL
+      for (int row = 0; row < rows; ++row) by_column[column][row] = z[row * columns + column];
+      dft<Sign>(by_column[column]);
+    }
+    complex<Real> by_row[rows][columns];
+    unrolled<N>([&](auto point) {
+      constexpr int row = decltype(point)::value / columns, column = decltype(point)::value % columns;
+      by_row[row][column] = rotated<Sign, row * column, N>(by_column[column][row]);
+    });
+    PHASOR_DETAIL_UNROLL
+    for (int row = 0; row < rows; ++row) {
+      dft<Sign>(by_row[row]);
+      PHASOR_DETAIL_UNROLL
+      for (int column = 0; column < columns; ++column) z[row + rows * column] = by_row[row][column];
+    }
+  }
+}
+
+template <class Real>
+struct mirrored_pair {
+  complex<Real> low, high;
+};
+
+// A real transform of 2 M samples is a complex one of M points, in which elements k and M - k are then mixed.
+// Forward, this takes points to bins and wants half the scale; inverse, it takes bins to points.
+template <int Sign, class Real>
+PHASOR_DETAIL_INLINE mirrored_pair<Real> mix_mirrored(complex<Real> low, complex<Real> high, complex<Real> factor,
+                                                      Real scale) {
+  const complex<Real> even = low + conj(high);
+  const complex<Real> odd = twiddled<Sign>(quarter_turn<Sign>(low - conj(high)), factor * scale);
+  return {even * scale + odd, conj(even * scale - odd)};
+}
+
+}  // namespace phasor::detail

@@ -1,0 +1,56 @@
+// A group is the threads that hold one row: part of a warp, or a whole block.
+//
+// It runs on a `Block`, which is a CUDA block (exec/cuda_launch.hpp) or the test emulator's:
+//   thread(), index(), count()     the thread in its block, the block in its grid, the blocks in the grid
+//   shared()                       dynamic shared memory
+//   sync(site), sync_warp(site)    barriers
+//   shuffle(value, lane)           another lane's complex value
+#pragma once
+#include <phasor/fft/design.hpp>
+#include <phasor/fft/layout.hpp>
+
+namespace phasor::detail {
+
+// Names a barrier, so that the emulator can report one that threads disagree on, or leave one out.
+struct call_site {
+  PHASOR_DETAIL_INLINE constexpr call_site(const char* in = __builtin_FILE(), int at = __builtin_LINE())
+      : file{in}, line{at} {}
+  const char* file;
+  int line;
+};
+
+template <class Design, class Block>
+struct group {
+  using design = Design;
+  using point = complex<typename Design::real>;
+  static constexpr int threads = Design::threads;
+
+  Block block;
+  int thread;
+  point* exchange;        // shared memory; whoever writes to it syncs first
+  const point* twiddles;  // laid out by Design::write_twiddles
+
+  PHASOR_DETAIL_DEVICE void sync(call_site site = {}) const {
+    if constexpr (Design::within_warp) block.sync_warp(site);
+    else block.sync(site);
+  }
+
+  // The value from thread (threads - thread) % threads.
+  PHASOR_DETAIL_DEVICE point mirror(point value) const {
+    const int first_lane = block.thread() % warp_size - thread;
+    return block.shuffle(value, first_lane + (thread == 0 ? 0 : threads - thread));
+  }
+
+  // Lays a row out in the exchange buffer, in order, for every thread to read.
+  template <class V, class Layout>
+  PHASOR_DETAIL_DEVICE const V* publish(const fragment<V, Layout>& part) const {
+    static_assert(sizeof(V) * Layout::size <= sizeof(point) * Design::exchange_size);
+    V* const row = reinterpret_cast<V*>(exchange);
+    sync();
+    for_each_owned(Layout{thread}, [&](int slot, place position) { *position.in(row) = part[slot]; });
+    sync();
+    return row;
+  }
+};
+
+}  // namespace phasor::detail

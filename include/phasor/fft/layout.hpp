@@ -1,0 +1,114 @@
+// Layouts say which elements of a row a thread holds; a fragment is those elements, in registers.
+//
+// A layout has `slots` slots. `position(slot)` is always safe to read, so that loads need no branch. Where the threads
+// have more slots than the row has elements, `owns(slot)` picks the one whose value counts. Each run of `width` slots
+// is adjacent in the row, and no position reaches `extent()`.
+#pragma once
+#include <phasor/core/coords.hpp>
+
+namespace phasor::detail {
+
+template <class V, class Layout>
+struct fragment {
+  V values[Layout::slots];
+
+  PHASOR_DETAIL_DEVICE V& operator[](int slot) { return values[slot]; }
+  PHASOR_DETAIL_DEVICE const V& operator[](int slot) const { return values[slot]; }
+};
+
+// The points of a complex transform, dealt out to the threads in turn; with Width 2, the real samples packed in them.
+template <class Design, int Width>
+struct dealt_layout {
+  static constexpr int width = Width, slots = Width * Design::points_per_thread, size = Width * Design::points;
+  int thread;
+
+  PHASOR_DETAIL_DEVICE int extent() const { return size; }
+  PHASOR_DETAIL_DEVICE bool owns(int slot) const {
+    const int dealt = slot / Width * Design::threads;
+    return dealt + Design::threads <= Design::points || dealt + thread < Design::points;
+  }
+  PHASOR_DETAIL_DEVICE place position(int slot) const {
+    const int dealt = slot / Width * Design::threads;
+    return {Width * (owns(slot) ? thread : Design::points - 1 - dealt), Width * dealt + slot % Width};
+  }
+};
+
+template <class Design>
+using point_layout = dealt_layout<Design, 1>;
+template <class Design>
+using sample_layout = dealt_layout<Design, 2>;
+
+// The M + 1 bins of a real transform. Bin k is in slot s and bin M - k in slot `pairs + s`; if M is even, thread 0
+// has bin M / 2 in a last slot.
+template <class Design>
+struct bin_layout {
+  static constexpr int low_bins = (Design::points + 1) / 2, pairs = ceil_div(low_bins, Design::threads);
+  static constexpr bool has_middle = Design::points % 2 == 0;
+  static constexpr int width = 1, middle = 2 * pairs, slots = middle + has_middle, size = Design::points + 1;
+  int thread;
+
+  PHASOR_DETAIL_DEVICE int extent() const { return size; }
+  PHASOR_DETAIL_DEVICE bool owns(int slot) const {
+    if (slot == middle) return thread == 0;
+    const int dealt = slot % pairs * Design::threads;
+    return dealt + Design::threads <= low_bins || dealt + thread < low_bins;
+  }
+  PHASOR_DETAIL_DEVICE place position(int slot) const {
+    if (slot == middle) return {0, Design::points / 2};
+    const int dealt = slot % pairs * Design::threads, base = owns(slot) ? thread : low_bins - 1 - dealt;
+    return slot < pairs ? place{base, dealt} : place{-base, Design::points - dealt};
+  }
+};
+
+// The first `count` elements of another layout. Nothing may be read through it if `count` is 0.
+template <class Layout>
+struct clipped : Layout {
+  int count;
+
+  PHASOR_DETAIL_DEVICE int extent() const { return count; }
+  PHASOR_DETAIL_DEVICE bool owns(int slot) const {
+    return Layout::owns(slot) && Layout::position(slot).is_before(count);
+  }
+  PHASOR_DETAIL_DEVICE place position(int slot) const {
+    const place whole = Layout::position(slot);
+    return {lesser(whole.base + whole.offset, count - 1), 0};
+  }
+};
+
+template <class Layout>
+PHASOR_DETAIL_DEVICE Layout unclipped(const Layout& layout) {
+  return layout;
+}
+template <class Layout>
+PHASOR_DETAIL_DEVICE Layout unclipped(const clipped<Layout>& layout) {
+  return layout;
+}
+
+// Calls f(slot, position) for the first slot of each owned run of `Width` slots.
+template <int Width = 1, class Layout, class F>
+PHASOR_DETAIL_DEVICE void for_each_owned(const Layout& layout, const F& f) {
+  PHASOR_DETAIL_UNROLL
+  for (int slot = 0; slot < Layout::slots; slot += Width)
+    if (layout.owns(slot)) f(slot, unclipped(layout).position(slot));
+}
+
+// The fragment whose slots are f(slot).
+template <class V, class Layout, class F>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment(const F& f) {
+  fragment<V, Layout> result;
+  PHASOR_DETAIL_UNROLL
+  for (int slot = 0; slot < Layout::slots; ++slot) result[slot] = f(slot);
+  return result;
+}
+
+// The same layout, but opaque to the optimiser. Rare paths use it, or else the offsets of all their slots are hoisted
+// out of the loop over rows, into registers that the common path needs.
+template <class Layout>
+PHASOR_DETAIL_DEVICE Layout unhoisted(Layout layout) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(layout.thread));
+#endif
+  return layout;
+}
+
+}  // namespace phasor::detail

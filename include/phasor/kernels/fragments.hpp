@@ -1,0 +1,220 @@
+// Evaluation a row at a time: each evaluator hands its parent a fragment, in the layout that the parent asks for.
+#pragma once
+#include <phasor/fft/group_fft.hpp>
+#include <phasor/fft/kind.hpp>
+#include <phasor/kernels/elements.hpp>
+
+namespace phasor::detail {
+
+template <class E, class Layout>
+using fragment_of = fragment<typename E::value_type, Layout>;
+
+// Positions that an index view has moved, in no particular order.
+template <class Layout, class Map>
+struct remapped : Layout {
+  Map map;
+
+  PHASOR_DETAIL_DEVICE index_t position(int slot) const { return map.source(coords<1>{{Layout::position(slot)}})[0]; }
+};
+
+template <class Layout>
+inline constexpr bool is_remapped = false;
+template <class Layout, class Map>
+inline constexpr bool is_remapped<remapped<Layout, Map>> = true;
+
+// The row being evaluated, with the fragments of the shared values that are in scope.
+template <class Group, int Rank>
+struct row_context {
+  using design = typename Group::design;
+  const Group& group;
+  const coords<Rank>& start;
+};
+template <class Outer, class Tag, class Fragment>
+struct sharing_context : Outer {
+  const Fragment& shared;
+};
+
+template <class Tag, class Outer, class Bound, class Fragment>
+PHASOR_DETAIL_DEVICE const auto& shared_value(const sharing_context<Outer, Bound, Fragment>& row) {
+  if constexpr (std::is_same_v<Tag, Bound>) return row.shared;
+  else return shared_value<Tag>(static_cast<const Outer&>(row));
+}
+
+template <class E, int Rank, class Layout>
+PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_run(const E& e, const coords<Rank>& start, const Layout& layout) {
+  const auto element = e.run(start);
+  const Layout here = unhoisted(layout);
+  return make_fragment<typename E::value_type, Layout>([&](int slot) { return element(here.position(slot)); });
+}
+
+// Edges, strides and broadcasts: each element finds its own address. To keep the code small, a loop takes a few slots
+// at a time, and shifts them into the fragment because registers cannot be indexed.
+template <class E, int Rank, class Layout>
+PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_each(const E& e, const coords<Rank>& start, const Layout& layout) {
+  constexpr int slots = Layout::slots, batch = slots <= 4 ? slots : ceil_div(slots, 4);
+  fragment_of<E, Layout> part{};
+  PHASOR_DETAIL_ROLLED
+  for (int first = slots - ceil_div(slots, batch) * batch; first < slots; first += batch) {
+    PHASOR_DETAIL_UNROLL
+    for (int slot = 0; slot < slots - batch; ++slot) part[slot] = part[slot + batch];
+    PHASOR_DETAIL_UNROLL
+    for (int i = 0; i < batch; ++i)
+      part[slots - batch + i] = e.at(along_row(start, layout.position(greater(first + i, 0))));
+  }
+  return part;
+}
+
+// One branch for a whole subtree and a whole row, so that interior rows take plain loads with constant offsets.
+template <class E, int Rank, class Layout>
+PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_fragment(const E& e, const coords<Rank>& start, const Layout& layout) {
+  if constexpr (!is_remapped<Layout>)
+    if (e.is_run(start, layout.extent())) return load_run(e, start, layout);
+  return load_each(e, start, layout);
+}
+
+// Every thread of the warp or block must get here together if `e` is fused.
+template <class E, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment_of<E, Layout> fetch(const E& e, const Row& row, const Layout& layout) {
+  if constexpr (fused<E>) return fetch_fused(e, row, layout);
+  else return load_fragment(e, row.start, layout);
+}
+
+// Free when the parent wants the layout that the values are in, or its start; otherwise through shared memory.
+template <class Group, class V, class Held, class Wanted>
+PHASOR_DETAIL_DEVICE fragment<V, Wanted> in_layout(const Group& g, const fragment<V, Held>& part,
+                                                   const Wanted& wanted) {
+  if constexpr (std::is_same_v<Wanted, Held> || std::is_same_v<Wanted, clipped<Held>>) {
+    return make_fragment<V, Wanted>([&](int slot) { return part[slot]; });
+  } else {
+    const V* const row = g.publish(part);
+    const Wanted rare = unhoisted(wanted);
+    return make_fragment<V, Wanted>([&](int slot) { return row[rare.position(slot)]; });
+  }
+}
+
+// ---- Transforms.
+
+template <fft_kind Kind, class Design>
+using input_layout =
+    std::conditional_t<Kind == fft_kind::rfft, sample_layout<Design>,
+                       std::conditional_t<Kind == fft_kind::irfft, bin_layout<Design>, point_layout<Design>>>;
+template <fft_kind Kind, class Design>
+using output_layout =
+    std::conditional_t<Kind == fft_kind::rfft, bin_layout<Design>,
+                       std::conditional_t<Kind == fft_kind::irfft, sample_layout<Design>, point_layout<Design>>>;
+
+// `Filled` says that the operand's type alone proves its rows long enough.
+template <fft_kind Kind, class Design, bool Filled, class Operand>
+struct transform_evaluator {
+  using value_type = fft_output_t<Kind, typename Design::real>;
+  static constexpr bool is_fused = true;
+  typename Design::real scale;
+  int supplied;  // how many elements of each input row come from the operand; the rest are zero
+  pack<Operand> operands;
+};
+
+template <class Input, class V, class Layout>
+PHASOR_DETAIL_DEVICE fragment<Input, Layout> converted(const fragment<V, Layout>& part) {
+  return make_fragment<Input, Layout>([&](int slot) { return convert<Input>(part[slot]); });
+}
+
+template <class Input, class E, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment<Input, Layout> fetch_padded(const E& e, const Row& row, const Layout& whole,
+                                                          int supplied) {
+  if constexpr (!fused<E>)
+    if (supplied == Layout::size && e.is_run(row.start, supplied))
+      return converted<Input>(load_run(e, row.start, whole));
+  fragment<Input, Layout> input{};
+  if (supplied == 0) return input;
+  const clipped<Layout> start{unhoisted(whole), supplied};
+  const auto part = fetch(e, row, start);
+  for_each_owned(start, [&](int slot, place /*position*/) { input[slot] = convert<Input>(part[slot]); });
+  return input;
+}
+
+template <fft_kind Kind, class Design, bool Filled, class Operand, class Row, class Layout>
+PHASOR_DETAIL_DEVICE auto fetch_fused(const transform_evaluator<Kind, Design, Filled, Operand>& e, const Row& row,
+                                      const Layout& layout) {
+  const auto& g = row.group;
+  using Input = fft_input_t<Kind, typename Design::real>;
+  const input_layout<Kind, Design> whole{g.thread};
+  fragment<Input, input_layout<Kind, Design>> input;
+  if constexpr (Filled) input = converted<Input>(fetch(item<0>(e.operands), row, whole));
+  else input = fetch_padded<Input>(item<0>(e.operands), row, whole, e.supplied);
+  if constexpr (Kind == fft_kind::rfft) return in_layout(g, group_rfft(g, input, e.scale), layout);
+  else if constexpr (Kind == fft_kind::irfft) return in_layout(g, group_irfft(g, input, e.scale), layout);
+  else return in_layout(g, group_fft < Kind == fft_kind::fft ? forward : inverse > (g, input, e.scale), layout);
+}
+
+// ---- Maps and index views over transforms.
+
+template <class E>
+inline constexpr bool reads_memory = false;
+template <class T, int Rank>
+inline constexpr bool reads_memory<memory_evaluator<T, Rank>> = Rank > 1;
+
+template <bool Now, class E, class Row, class Layout>
+PHASOR_DETAIL_DEVICE void fetch_if(fragment_of<E, Layout>& part, const E& e, const Row& row, const Layout& layout) {
+  if constexpr (Now) part = fetch(e, row, layout);
+}
+
+template <class V, class F, int... I, class... Operands, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_mapped(
+    const F& functor, const indexed_pack<std::integer_sequence<int, I...>, Operands...>& operands, const Row& row,
+    const Layout& layout) {
+  // A stored mask is loaded before the transform that it multiplies, which hides its latency, if it is small enough
+  // to wait in registers. Windows come from cache, so they are loaded last.
+  constexpr std::size_t stored = ((reads_memory<Operands> ? sizeof(fragment_of<Operands, Layout>) : 0) + ...);
+  constexpr bool early = stored <= sizeof(point_fragment<typename Row::design>) * 3 / 4;
+  pack<fragment_of<Operands, Layout>...> parts;
+  (fetch_if < early && reads_memory < Operands >> (item<I>(parts), item<I>(operands), row, layout), ...);
+  (fetch_if<fused<Operands>>(item<I>(parts), item<I>(operands), row, layout), ...);
+  (fetch_if < !fused<Operands> && !(early && reads_memory<Operands>) > (item<I>(parts), item<I>(operands), row, layout),
+   ...);
+  return make_fragment<V, Layout>([&](int slot) { return call<V>(functor, item<I>(parts)[slot]...); });
+}
+
+template <class V, class F, class... Operands, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const map_evaluator<V, F, Operands...>& e, const Row& row,
+                                                     const Layout& layout) {
+  return fetch_mapped<V>(e.functor, e.operands, row, layout);
+}
+
+template <class Map, class Operand, class Row, class Layout>
+PHASOR_DETAIL_DEVICE auto fetch_fused(const view_evaluator<Map, Operand>& e, const Row& row, const Layout& layout) {
+  using V = typename view_evaluator<Map, Operand>::value_type;
+  if (!e.map.reads_operand()) return make_fragment<V, Layout>([&](int /*slot*/) { return e.fill; });
+  const auto part = fetch(item<0>(e.operands), row, remapped<Layout, Map>{layout, e.map});
+  return make_fragment<V, Layout>(
+      [&](int slot) { return e.map.covers(coords<1>{{layout.position(slot)}}) ? V{part[slot]} : e.fill; });
+}
+
+// ---- Sharing: a value is computed once, in its own layout, and recalled wherever the body uses it.
+
+template <class Tag, class Held, class Value, class Body>
+struct bind_evaluator {
+  using value_type = typename Body::value_type;
+  static constexpr bool is_fused = true;
+  pack<Value, Body> operands;
+};
+
+template <class Tag, class V>
+struct recall_evaluator {
+  using value_type = V;
+  static constexpr bool is_fused = true;
+};
+
+template <class Tag, class Held, class Value, class Body, class Row, class Layout>
+PHASOR_DETAIL_DEVICE auto fetch_fused(const bind_evaluator<Tag, Held, Value, Body>& e, const Row& row,
+                                      const Layout& layout) {
+  const auto shared = fetch(item<0>(e.operands), row, Held{row.group.thread});
+  return fetch(item<1>(e.operands), sharing_context<Row, Tag, fragment_of<Value, Held>>{row, shared}, layout);
+}
+
+template <class Tag, class V, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const recall_evaluator<Tag, V>& /*e*/, const Row& row,
+                                                     const Layout& layout) {
+  return in_layout(row.group, shared_value<Tag>(row), layout);
+}
+
+}  // namespace phasor::detail

@@ -1,0 +1,92 @@
+// The kernel for expressions without a fused transform.
+#pragma once
+#include <phasor/fft/design.hpp>
+#include <phasor/kernels/destination.hpp>
+#include <phasor/kernels/fragments.hpp>
+
+namespace phasor::detail {
+
+// Elements [begin, end) of a destination, counted in C order.
+struct element_range {
+  index_t begin, end;
+};
+
+// Rows are cut into chunks of `width` elements, so that positions are worked out once per chunk.
+template <int Rank>
+class chunking {
+ public:
+  struct chunk {
+    coords<Rank> start;
+    int count;
+  };
+
+  chunking(const coords<Rank>& extents, element_range range, int width)
+      : range_{range}, width_{width}, per_row_{ceil_div<index_t>(extents[-1], width)} {
+    const auto chunk_of = [&](index_t element) {
+      return element / extents[-1] * per_row_ + element % extents[-1] / width;
+    };
+    first_ = chunk_of(range.begin);
+    size_ = chunk_of(range.end - 1) + 1 - first_;
+  }
+
+  PHASOR_DETAIL_INLINE index_t size() const { return size_; }
+
+  PHASOR_DETAIL_INLINE chunk get(index_t index, const coords<Rank>& extents) const {
+    const index_t row = (first_ + index) / per_row_, column = (first_ + index - row * per_row_) * width_;
+    const index_t begin = greater(column, range_.begin - row * extents[-1]);
+    const index_t end = lesser(lesser(column + width_, extents[-1]), range_.end - row * extents[-1]);
+    return {along_row(row_start(row, extents), begin), static_cast<int>(end - begin)};
+  }
+
+ private:
+  element_range range_;
+  int width_;
+  index_t per_row_, first_, size_;
+};
+
+// `lanes` adjacent threads share a chunk: a warp for long rows, fewer for short ones.
+struct chunk_layout {
+  static constexpr int width = 1, slots = 4;
+  int thread, lanes;
+
+  PHASOR_DETAIL_DEVICE bool owns(int /*slot*/) const { return true; }
+  PHASOR_DETAIL_DEVICE place position(int slot) const { return {thread + slot * lanes, 0}; }
+};
+
+template <class Destination, class Source>
+struct pointwise_kernel {
+  static constexpr int block_threads = 256, blocks_per_sm = 1;
+  Destination to;
+  Source source;
+  int lane_bits;
+  chunking<Destination::rank> chunks;
+
+  pointwise_kernel(const Destination& destination, const Source& from, element_range range)
+      : to{destination},
+        source{from},
+        lane_bits{lane_bits_for(destination.extents[-1])},
+        chunks{destination.extents, range, chunk_layout::slots << lane_bits} {}
+
+  index_t blocks() const { return ceil_div<index_t>(chunks.size(), block_threads >> lane_bits); }
+
+  template <class Block>
+  PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
+    const int lanes = 1 << lane_bits, chunks_per_block = block_threads >> lane_bits;
+    PHASOR_DETAIL_ROLLED
+    for (index_t index = block.index() * chunks_per_block + (block.thread() >> lane_bits); index < chunks.size();
+         index += block.count() * chunks_per_block) {
+      const auto [start, count] = chunks.get(index, to.extents);
+      const clipped<chunk_layout> layout{{block.thread() & (lanes - 1), lanes}, count};
+      to.store(start, layout, load_fragment(source, start, layout));
+    }
+  }
+
+ private:
+  static int lane_bits_for(index_t row_length) {
+    int bits = 0;
+    while ((1 << bits) < warp_size && (chunk_layout::slots << bits) < row_length) ++bits;
+    return bits;
+  }
+};
+
+}  // namespace phasor::detail

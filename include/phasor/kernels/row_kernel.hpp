@@ -1,0 +1,97 @@
+// The fused kernel: each group takes a run of consecutive rows, evaluates them and hands them to a sink.
+//
+// A sink has
+//   shared_bytes                            what each group needs to carry state between rows
+//   halo()                                  how many rows before a run must be evaluated again to rebuild that state
+//   take(row, state, part, first, owned)    `first`: no earlier row counts; `owned`: this group writes the row
+#pragma once
+#include <phasor/kernels/destination.hpp>
+#include <phasor/kernels/fragments.hpp>
+
+namespace phasor::detail {
+
+template <class Destination>
+struct store_sink {
+  static constexpr int shared_bytes = 0;
+  Destination to;
+
+  index_t halo() const { return 0; }
+
+  template <class Row, class V, class Layout>
+  PHASOR_DETAIL_DEVICE void take(const Row& row, std::byte* /*state*/, const Layout& layout,
+                                 const fragment<V, Layout>& part, bool /*first*/, bool owned) const {
+    if (owned) to.store(row.start, layout, part);
+  }
+};
+
+// The layout of a row of `extent` elements.
+template <class Layout>
+struct layout_for {
+  PHASOR_DETAIL_DEVICE static Layout make(int thread, index_t /*extent*/) { return {thread}; }
+};
+template <class Layout>
+struct layout_for<clipped<Layout>> {
+  PHASOR_DETAIL_DEVICE static clipped<Layout> make(int thread, index_t extent) {
+    return {{thread}, static_cast<int>(extent)};
+  }
+};
+
+template <class Design, class Layout, int Rank, class Source, class Sink>
+struct row_kernel {
+  using design = Design;
+  using point = complex<typename Design::real>;
+  static constexpr int block_threads = Design::block_threads, blocks_per_sm = Design::blocks_per_sm;
+
+  // Shared memory: each group's sink state, each group's exchange buffer, then twiddles if several groups read them.
+  static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
+  static constexpr int shared_twiddles = Design::within_warp ? Design::twiddle_count : 0;
+  static constexpr int shared_bytes = Design::groups_per_block * (state_bytes + Design::exchange_size * sizeof(point)) +
+                                      shared_twiddles * sizeof(point);
+
+  Source source;
+  Sink sink;
+  coords<Rank> extents;
+  index_t rows;
+  int halo;
+  int run = 1;  // rows per group
+  const point* twiddles = nullptr;
+
+  index_t blocks() const { return ceil_div<index_t>(ceil_div<index_t>(rows, run), Design::groups_per_block); }
+
+  template <class Block>
+  PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
+    auto* const exchanges = reinterpret_cast<point*>(block.shared() + Design::groups_per_block * state_bytes);
+    group<Design, Block> g{block, block.thread(), exchanges, twiddles};
+    int in_block = 0;
+    if constexpr (Design::within_warp) {
+      point* const table = exchanges + Design::groups_per_block * Design::exchange_size;
+      for (int i = block.thread(); i < shared_twiddles; i += block_threads) table[i] = twiddles[i];
+      block.sync(call_site{});
+
+      const int warp = block.thread() / warp_size, lane = block.thread() % warp_size;
+      if (lane >= Design::groups_per_warp * Design::threads) return;  // too few lanes are left for another group
+      in_block = warp * Design::groups_per_warp + lane / Design::threads;
+      g = {block, lane % Design::threads, exchanges + in_block * Design::exchange_size, table};
+    }
+    walk(g, block.shared() + in_block * state_bytes, (block.index() * Design::groups_per_block + in_block) * run);
+  }
+
+ private:
+  // Every group makes the same number of steps, to keep a warp together. Steps before the first row or after the last
+  // repeat that row and write nothing.
+  template <class Group>
+  PHASOR_DETAIL_DEVICE void walk(const Group& g, std::byte* state, index_t begin) const {
+    const int first_step = -static_cast<int>(lesser<index_t>(halo, begin));
+    const int last_step = static_cast<int>(clamped<index_t>(rows - 1 - begin, -halo - 1, run));
+    coords<Rank> start = row_start(lesser(begin + first_step, rows - 1), extents);
+    const row_context<Group, Rank> row{g, start};
+    const Layout layout = layout_for<Layout>::make(g.thread, extents[-1]);
+    PHASOR_DETAIL_ROLLED
+    for (int step = -halo; step < run; ++step) {
+      sink.take(row, state, layout, fetch(source, row, layout), step <= first_step, step >= 0 && step <= last_step);
+      if (step >= first_step && step < last_step) next_row(start, extents);
+    }
+  }
+};
+
+}  // namespace phasor::detail

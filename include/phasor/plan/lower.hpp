@@ -1,0 +1,139 @@
+// From nodes, which own their data, to evaluators, which a kernel can take by value.
+#pragma once
+#include <phasor/expr/map.hpp>
+#include <phasor/expr/overlap_add.hpp>
+#include <phasor/kernels/overlap_add_sink.hpp>
+#include <phasor/kernels/tile.hpp>
+#include <phasor/plan/memo.hpp>
+#include <phasor/plan/sharing.hpp>
+
+namespace phasor::detail {
+
+// Stands for the overlap-add in a sink's epilogue.
+template <class V, int Rank>
+struct sum_op {
+  static constexpr op_kind kind = op_kind::leaf;
+  template <class...>
+  using result = V;
+
+  shape<Rank> extents;
+
+  shape<Rank> shape_of() const { return extents; }
+};
+
+template <class Envelope, class Frames>
+overlap_geometry geometry_of(const node<overlap_add_op<Envelope>, Frames>& e) {
+  const Frames& frames = operand_of(e);
+  return {frames.extent(-2), frames.extent(-1), e.op.hop, e.op.offset, e.op.length};
+}
+
+// Transforms become tiles of rank `TileRank`, or are fused if that is 0.
+template <class Backend, int TileRank = 0>
+class lowering {
+ public:
+  explicit lowering(Backend& backend) : backend_{backend} {}
+
+  template <class Op, class... Operands>
+  auto operator()(const node<Op, Operands...>& e) {
+    return lower_tree(e, std::make_integer_sequence<int, sizeof...(Operands)>{});
+  }
+
+  template <class V>
+  flat_envelope envelope(const no_envelope& /*none*/) {
+    return {};
+  }
+  template <class V, class Real = precision_t<V>>
+  window_envelope<Real> envelope(const envelope_tables& tables) {
+    return {backend_.template table<Real>(tables.squares), backend_.template table<Real>(tables.steady),
+            static_cast<Real>(tables.floor), tables.corrects};
+  }
+
+ private:
+  template <class E>
+  using value = typename E::value_type;
+
+  template <class E, int... I>
+  auto lower_tree(const E& e, std::integer_sequence<int, I...>) {
+    // Braces fix the order, which decides the first of two equal transforms.
+    [[maybe_unused]] const pack<decltype(operator()(item<I>(e.operands)))...> lowered{
+        {{operator()(item<I>(e.operands))}...}};
+    return lower(e.op, e, item<I>(lowered)...);
+  }
+
+  template <class T, int Rank, known_space Known, class E>
+  auto lower(const memory_op<T, Rank, Known>& op, const E& /*e*/) {
+    return memory_evaluator<std::remove_const_t<T>, Rank>{{op.data, broadcast_strides<Rank>(op.strides, op.extents)}};
+  }
+
+  template <class T, bool Weak, class E>
+  auto lower(const scalar_op<T, Weak>& op, const E& /*e*/) {
+    return scalar_evaluator<T>{op.value};
+  }
+
+  template <class Real, bool Weak, class E>
+  auto lower(const table_op<Real, Weak>& op, const E& e) {
+    return table_evaluator<Real>{backend_.template table<Real>(op.values), e.size() == 1};
+  }
+
+  template <class F, class E, class... Operands>
+  auto lower(const map_op<F>& op, const E& /*e*/, const Operands&... operands) {
+    return map_evaluator<value<E>, F, Operands...>{op.functor, {{{operands}...}}};
+  }
+
+  template <class Map, class E, class Operand>
+  auto lower(const view_op<Map>& op, const E& /*e*/, const Operand& operand) {
+    value<E> fill{};
+    if constexpr (number<value<E>>) fill = convert<value<E>>(op.fill);
+    return view_evaluator<Map, Operand>{op.map, fill, {{{operand}}}};
+  }
+
+  template <class Envelope, class E, class Frames>
+  auto lower(const overlap_add_op<Envelope>& op, const E& e, const Frames& frames) {
+    const auto edges = envelope<value<E>>(op.envelope);
+    return gather_evaluator<value<E>, std::remove_const_t<decltype(edges)>, Frames>{
+        geometry_of(e), edges, {{{frames}}}};
+  }
+
+  template <fft_kind Kind, index_t N, class Source, class Operand>
+  auto lower(const transform_op<Kind, N>& op, const node<transform_op<Kind, N>, Source>& e, const Operand& operand) {
+    using Real = transform_precision_t<value<Source>>;
+    const auto scale = static_cast<Real>(op.scale);
+    const index_t supplied = lesser(operand_of(e).extent(-1), input_extent(Kind, op.n));
+    if constexpr (TileRank == 0) {
+      constexpr bool filled = requires { requires layout_of<Source>::size >= input_extent(Kind, N); };
+      using Design = design_of<node<transform_op<Kind, N>, Source>>;
+      return transform_evaluator<Kind, Design, filled, Operand>{scale, static_cast<int>(supplied), {{{operand}}}};
+    } else {
+      const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });
+      const transform_input<Kind, Real, Operand> input{op.n, supplied, {{{operand}}}};
+      return tile_evaluator<Kind, Real, TileRank, Operand>{op.n, scale, buffer, buffer != next, {}, {{{input}}}};
+    }
+  }
+
+  template <class Tag, bool Scope, class E, class Operand>
+  Operand lower(const mark_op<Tag, Scope>& /*op*/, const E& /*e*/, const Operand& operand) {
+    return operand;
+  }
+
+  template <class Tag, class ValueNode, class BodyNode, class Value, class Body>
+  auto lower(const bind_op<Tag>& /*op*/, const node<bind_op<Tag>, ValueNode, BodyNode>& /*e*/, const Value& shared,
+             const Body& body) {
+    return bind_evaluator<Tag, layout_of<ValueNode>, Value, Body>{{{{shared}, {body}}}};
+  }
+
+  template <class Tag, class V, int Rank, class Layout, class E>
+  recall_evaluator<Tag, V> lower(const recall_op<Tag, V, Rank, Layout>& /*op*/, const E& /*e*/) {
+    return {};
+  }
+
+  template <class V, int Rank, class E>
+  sum_evaluator<V> lower(const sum_op<V, Rank>& /*op*/, const E& /*e*/) {
+    return {};
+  }
+
+  struct no_buffers {};
+  Backend& backend_;
+  std::conditional_t<TileRank == 0, no_buffers, node_memo<int>> buffers_;
+};
+
+}  // namespace phasor::detail

@@ -1,0 +1,19 @@
+// One length for each way through the group FFT. `make test-lengths` runs all of them.
+#include "support/transform_checks.hpp"
+
+TEST_CASE("the warp design, mirroring by shuffle") {
+  const test_executor ex;
+  check_real_transforms<float>(ex, ph::fixed<16>);
+  check_complex_transforms<float>(ex, ph::fixed<256>);
+}
+
+TEST_CASE("the warp design, where a pass leaves threads idle") {
+  check_real_transforms<float>(test_executor{}, ph::fixed<480>);
+}
+
+TEST_CASE("the block design") {
+  const test_executor ex;
+  check_real_transforms<float>(ex, ph::fixed<8192>);
+  check_real_transforms<double>(ex, ph::fixed<630>);  // an odd number of points, so no middle bin
+  check_complex_transforms<float>(ex, ph::fixed<1050>);
+}

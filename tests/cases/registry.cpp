@@ -1,0 +1,139 @@
+// Memory stays flat, and the registry stays safe, whatever is run through it.
+#include <thread>
+
+#include "support/counting_memory.hpp"
+#include "support/testing.hpp"
+
+namespace {
+
+struct fresh_registry {
+  std::size_t limit = ph::registry::stats().limit;
+  std::shared_ptr<counting_memory> memory = std::make_shared<counting_memory>();
+  test_executor ex = executor_with(memory);
+  dice random{1};
+
+  fresh_registry() { ph::registry::clear(); }
+  ~fresh_registry() { ph::registry::set_limit(limit); }
+};
+
+template <ph::index_t N>
+void round_trip(const test_executor& ex, const ph::tensor<float, 2>& x, const ph::tensor<float, 2>& y, index_t batch,
+                index_t length, const ph::framing<N>& framing) {
+  const auto part = [&](const auto& t) { return ph::slice(ph::slice<0>(t, 0, batch), 0, length); };
+  ph::assign(ex, part(y), ph::istft(ph::stft(part(x), framing), framing, length));
+}
+
+// The emulator is a thousand times slower than the others, so it takes a shorter transform and fewer frames.
+#ifdef PHASOR_TEST_EMULATOR
+constexpr index_t n_fft = 16, longest = 40;
+#else
+constexpr index_t n_fft = 512, longest = 2000;
+#endif
+
+}  // namespace
+
+TEST_CASE_FIXTURE(fresh_registry, "20,000 round trips of random shapes: once warm, nothing is made") {
+  const auto x = make_sample<float>(ex, random, ph::shape{3, longest});
+  const auto y = ph::evaluate(ex, x.tensor);
+  const auto soak = [&](const auto& framing) {
+    const auto run = [&](int count) {
+      for (int i = 0; i < count; ++i)
+        round_trip(ex, x.tensor, y, random.between(1, 3), random.between(1, longest), framing);
+    };
+    run(500);
+    const ph::registry_stats warm = ph::registry::stats();
+    const std::size_t allocations = memory->allocations;
+    run(10000);
+    const ph::registry_stats after = ph::registry::stats();
+    CHECK(after.misses == warm.misses);
+    CHECK(after.plans_created == warm.plans_created);
+    CHECK(after.bytes == warm.bytes);
+    CHECK(after.hits > warm.hits);
+    CHECK(memory->allocations == allocations);
+    CHECK(error_of(ex, y, x.flat) < 1e-6);
+  };
+  soak(ph::framing{ph::fixed<n_fft>, {.hop = n_fft / 2}});
+  soak(ph::framing{n_fft, {.hop = n_fft / 2}});
+}
+
+TEST_CASE_FIXTURE(fresh_registry, "the limit holds over many lengths, and clear frees everything") {
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 3000});
+  const auto y = ph::evaluate(ex, x.tensor);
+  const std::size_t tensors = memory->bytes, small = on_host ? 100 << 10 : 8 << 20;
+  const index_t evictions = ph::registry::stats().evictions;
+  ph::registry::set_limit(small);
+  for (index_t n = 100; n < 400; n += 13) {
+    round_trip(ex, x.tensor, y, 2, 3000, ph::framing{n, {.hop = n / 3}});
+    CHECK(ph::registry::stats().bytes <= small);
+    CHECK(error_of(ex, y, x.flat) < 1e-6);
+  }
+  CHECK(ph::registry::stats().evictions > evictions);
+  ph::registry::clear();
+  CHECK(ph::registry::stats().bytes == 0);
+  CHECK(memory->bytes == tensors);
+  round_trip(ex, x.tensor, y, 2, 3000, ph::framing{64, {.hop = 7}});
+  CHECK(error_of(ex, y, x.flat) < 1e-6);
+}
+
+TEST_CASE_FIXTURE(fresh_registry, "long signals go through in tiles") {
+  const auto x = make_sample<float>(ex, random, ph::shape{3, 30000});
+  const ph::framing framing{64, {.hop = 9}};
+  const auto y = ph::evaluate(ex, x.tensor * 0);
+  const std::size_t tensors = memory->bytes;
+  ph::registry::set_limit(4 << 20);
+  round_trip(ex, x.tensor, y, 3, 30000, framing);
+  CHECK(memory->bytes - tensors <= (on_host ? std::size_t{320} << 10 : std::size_t{3} << 20) *
+                                       (on_host ? std::thread::hardware_concurrency() : 1));
+  CHECK(error_of(ex, y, x.flat) < 1e-6);
+}
+
+TEST_CASE_FIXTURE(fresh_registry, "prepare makes all that assign needs, and writes nothing") {
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 500});
+  const auto y = ph::evaluate(ex, x.tensor * 0);
+  const ph::framing framing{131, {.hop = 40}};
+  const auto e = ph::istft(ph::stft(x.tensor, framing), framing, 500);
+  ph::prepare(ex, y, e);
+  const index_t misses = ph::registry::stats().misses;
+  CHECK(ph::to_vector(ex, y) == std::vector<float>(1000));
+  ph::assign(ex, y, e);
+  CHECK(ph::registry::stats().misses == misses);
+  CHECK(error_of(ex, y, x.flat) < 1e-6);
+}
+
+TEST_CASE_FIXTURE(fresh_registry, "out of memory: evict and retry, then throw, and stay usable") {
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 3000});
+  const auto y = ph::evaluate(ex, x.tensor * 0);
+  const ph::framing framing{64, {.hop = 16}};
+  const std::size_t tensors = memory->bytes;
+  memory->capacity = tensors;
+  CHECK_REFUSED(ph::out_of_memory, "could not allocate", round_trip(ex, x.tensor, y, 2, 3000, framing));
+  CHECK_REFUSED(ph::out_of_memory, "4000 bytes", ph::tensor<float, 1>{ex, {1000}});
+  CHECK(ph::to_vector(ex, y) == std::vector<float>(6000));
+
+  memory->capacity = SIZE_MAX;
+  round_trip(ex, x.tensor, y, 2, 3000, framing);
+  CHECK(error_of(ex, y, x.flat) < 1e-6);
+  memory->capacity = memory->bytes.load();
+  const ph::tensor<float, 1> in_place_of_the_scratch{ex, {1000}};
+  CHECK(memory->bytes == tensors + 4000);
+}
+
+TEST_CASE_FIXTURE(fresh_registry, "eight threads run one shape while another clears the registry") {
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 600});
+  const ph::framing framing{48, {.hop = 12}};
+  std::vector<double> errors(8);
+  std::vector<std::thread> threads;
+  for (double& error : errors) {
+    threads.emplace_back([&] {
+      const test_executor own;
+      const ph::tensor<float, 2> y{own, x.tensor.shape()};
+      for (int repeat = 0; repeat < 10; ++repeat) {
+        round_trip(own, x.tensor, y, 2, 600, framing);
+        error += error_of(own, y, x.flat) / 10;
+        if (&error == errors.data()) ph::registry::clear();
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  for (const double error : errors) CHECK(error < 1e-6);
+}

@@ -1,0 +1,51 @@
+#include "keys.hpp"
+
+#include <phasor/expr/math.hpp>
+
+namespace conformance {
+
+namespace ph = phasor;
+
+ph::window window_of(const test_case& c) {
+  const ph::index_t length = c.integer("win_length");
+  const auto kind = c.is("periodic", "true") ? ph::symmetry::periodic : ph::symmetry::symmetric;
+  if (c.is("window", "vorbis")) return ph::vorbis(length);
+  if (c.is("window", "sqrt_hann")) return ph::sqrt(ph::hann(length, kind));
+  if (c.is("window", "kaiser"))  // tf.signal has only the symmetric one
+    return ph::kaiser(length, c.number("beta"), c.is("convention", "tensorflow") ? ph::symmetry::symmetric : kind);
+  return c.choice<decltype(&ph::hann)>(
+      "window", {{"hann", ph::hann}, {"hamming", ph::hamming}, {"blackman", ph::blackman}, {"bartlett", ph::bartlett}})(
+      length, kind);
+}
+
+ph::framing_options framing_of(const test_case& c) {
+  using enum ph::pad_mode;
+  ph::framing_options options{.hop = c.has("hop") ? c.integer("hop") : 1, .window = window_of(c)};
+  options.convention = c.choice<ph::convention>("convention", {{"tensorflow", ph::convention::tensorflow},
+                                                               {"torch", ph::convention::torch},
+                                                               {"librosa", ph::convention::librosa},
+                                                               {"scipy", ph::convention::scipy}});
+  const auto mode = [&](const char* key) {
+    return c.choice<ph::pad_mode>(key, {{"constant", c.is("boundary", "constant") ? edge : constant},
+                                        {"zeros", constant},
+                                        {"reflect", reflect},
+                                        {"even", reflect},
+                                        {"symmetric", symmetric},
+                                        {"edge", edge},
+                                        {"replicate", edge},
+                                        {"wrap", wrap},
+                                        {"circular", wrap}});
+  };
+  if (c.has("center")) options.center = c.is("center", "true");
+  if (c.is("convention", "scipy")) options.center = c.has("boundary");
+  for (const char* key : {"pad_mode", "boundary"})
+    if (c.has(key)) options.pad_mode = mode(key);
+  for (const char* key : {"pad_end", "padded"})
+    if (c.has(key)) options.pad_end = c.is(key, "true");
+  if (c.is("normalized", "true")) options.scaling = ph::stft_scaling::normalized;
+  if (c.is("scaling", "psd")) options.scaling = ph::stft_scaling::psd;
+  if (c.is("inverse_window", "dual")) options.envelope = ph::envelope::steady;
+  return options;
+}
+
+}  // namespace conformance

@@ -1,0 +1,12 @@
+// From a case's keys to phasor's options.
+#pragma once
+#include <phasor/dsp/stft.hpp>
+
+#include "case.hpp"
+
+namespace conformance {
+
+phasor::window window_of(const test_case& c);
+phasor::framing_options framing_of(const test_case& c);
+
+}  // namespace conformance

@@ -1,0 +1,72 @@
+// Runs a folder of cases, writes the results as ../README.md says, and compares them where the case has an answer.
+#include <fstream>
+#include <iostream>
+#include <set>
+
+#include "case.hpp"
+#include "support/executor.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+using conformance::test_case;
+
+// The fused path makes no FFT plan, so these lengths must not.
+bool must_fuse(const test_case& c) {
+  const std::set<std::string> lengths{"256", "384", "400", "512", "960", "1024", "2048", "4096"};
+  return !on_host && c.has("n_fft") && lengths.contains(c.text("n_fft"));
+}
+
+// What is wrong, empty if nothing is; no value if the case was skipped.
+std::optional<std::string> run_case(const fs::path& folder, const fs::path& results) {
+  const test_case c{folder};
+  const auto fresh = [&](const char* name) {
+    fs::create_directories(results);
+    for (const char* stale : {"result.npy", "error.txt"}) fs::remove(results / stale);
+    return results / name;
+  };
+  const auto refused = [&](const ph::error& error) {
+    std::ofstream{fresh("error.txt")} << error.what() << '\n';
+    return c.is("expect", "error") ? "" : std::string{"refused: "} + error.what();
+  };
+  try {
+    ph::registry::clear();
+    const ph::index_t plans = ph::registry::stats().plans_created;
+    const auto result = c.is("precision", "double") ? conformance::run<double>(c) : conformance::run<float>(c);
+    if (!result) return {};
+    write_npy(fresh("result.npy"), *result);
+    if (c.is("expect", "error")) return "expected an error";
+    if (must_fuse(c) && ph::registry::stats().plans_created != plans) return "did not take the fused path";
+    return fs::exists(folder / "expected.npy") ? c.problem_with(*result) : "";
+  } catch (const ph::shape_error& error) {
+    return refused(error);
+  } catch (const ph::argument_error& error) {
+    return refused(error);
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+}
+
+int run_all(const fs::path& cases, const fs::path& results) {
+  int passed = 0, failed = 0, skipped = 0;
+  for (const fs::path& folder : std::set<fs::path>{fs::directory_iterator{cases}, {}}) {
+    if (!fs::exists(folder / "case.txt")) continue;
+    auto problem = run_case(folder, results / folder.filename());
+    if (!problem && test_case{folder}.is("group", "core")) problem = "its op is unknown";
+    ++(!problem ? skipped : problem->empty() ? passed : failed);
+    if (problem && !problem->empty()) std::cout << "FAIL " << folder.filename().string() << ": " << *problem << '\n';
+  }
+  std::cout << "conformance: " << passed << " passed, " << failed << " failed, " << skipped << " skipped\n";
+  return failed == 0 && passed > 0 ? 0 : 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 3) throw std::runtime_error{"give the folder of cases and the folder for results"};
+  if (!executor_is_available()) return no_gpu;
+  return run_all(argv[1], argv[2]);
+} catch (const std::exception& error) {
+  std::cerr << "conformance: " << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,25 @@
+# Every ```cpp block of the README and the docs must be part of a file that the tests compile. Spacing may differ.
+function(read_without_spaces path out)
+  file(READ ${path} text)
+  string(REGEX REPLACE "[ \n]+" "" text "${text}")
+  string(REGEX REPLACE "[][;]" "_" text "${text}") # these would split a CMake list
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+foreach(source examples/synthesis.cu tests/docs/snippets.cpp tests/cuda/runtime.cu)
+  read_without_spaces(${ROOT}/${source} text)
+  string(APPEND compiled "${text}")
+endforeach()
+
+file(GLOB pages ${ROOT}/README.md ${ROOT}/docs/*.md)
+foreach(page IN LISTS pages)
+  read_without_spaces(${page} text)
+  string(REGEX MATCHALL "```cpp[^`]+" snippets "${text}")
+  foreach(snippet IN LISTS snippets)
+    string(SUBSTRING "${snippet}" 6 -1 snippet)
+    string(FIND "${compiled}" "${snippet}" position)
+    if(position EQUAL -1)
+      message(SEND_ERROR "${page} has a snippet that no test compiles: ${snippet}")
+    endif()
+  endforeach()
+endforeach()

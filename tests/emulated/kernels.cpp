@@ -1,0 +1,106 @@
+// What only the emulator can show about the fused kernels.
+#include "support/stft_checks.hpp"
+
+namespace {
+
+template <class Length>
+std::vector<float> masked(const test_executor& ex, Length n_fft, unsigned seed, index_t extra_samples = 0) {
+  dice random{seed};
+  const stft_problem problem = random_problem(random, n_fft);
+  const ph::framing framing{n_fft, problem.options};
+  const auto spectrum =
+      ph::stft(make_sample<float>(ex, random, ph::shape{3, problem.samples + extra_samples}).tensor, framing);
+  return ph::to_vector(ex, ph::istft(spectrum * make_sample<float>(ex, random, spectrum.shape()).tensor, framing));
+}
+
+// Between them, these reach every barrier: shuffles or none, a warp's barriers or a block's.
+std::vector<std::vector<float>> exercise(const test_executor& ex) {
+  return {masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3)};
+}
+
+}  // namespace
+
+TEST_CASE("the bits do not depend on the run length") {
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    std::vector<float> first;
+    for (const int resident_blocks : {1, 2, 3, 7, 1000}) {  // runs from tens of frames down to one
+      const test_executor ex;
+      ex.stream().resident_blocks = resident_blocks;
+      const auto result = seed < 7 ? masked(ex, ph::fixed<64>, seed, 4000) : masked(ex, ph::fixed<1080>, seed);
+      if (first.empty()) first = result;
+      CHECK(std::memcmp(result.data(), first.data(), first.size() * sizeof(float)) == 0);
+    }
+  }
+}
+
+TEST_CASE("leaving out any barrier gives a wrong result") {
+  const test_executor intact;
+  const auto expected = exercise(intact);
+  REQUIRE(exercise(intact) == expected);  // in another order of threads
+  const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
+  CHECK(barriers.size() == 7);
+  for (const std::string& barrier : barriers) {
+    CAPTURE(barrier);
+    const test_executor broken;
+    broken.stream().schedule.barrier_left_out = barrier;
+    CHECK(exercise(broken) != expected);
+  }
+}
+
+TEST_CASE("the emulator reports threads that disagree about a barrier") {
+  emulator::schedule_options options;
+  const auto diverge = [](const emulator::block& block) {
+    if (block.thread() == 0) return block.sync_warp({});
+    block.sync_warp({});
+  };
+  CHECK_REFUSED(std::logic_error, "threads wait at both", emulator::run_grid({1, 32, 0}, options, diverge));
+}
+
+TEST_CASE("explain counts what is run") {
+  const test_executor ex;
+  const auto x = ramp(ex, ph::shape{3, 64});
+  const auto e = ph::irfft(ph::rfft(x, ph::fixed<64>), 63);
+  ph::evaluate(ex, e);
+  CHECK(ex.stream().launches == ph::explain(e).kernels);
+  CHECK(ex.stream().library_ffts == ph::explain(e).cufft_calls);
+  CHECK(to_string(ph::explain(e)) ==
+        "3 kernels, 1 fused transform, 1 cuFFT call, 4888 bytes of scratch\n"
+        "  1. fused: rfft 64, store; 3 rows, 4 threads each\n"
+        "  2. tiled: pointwise, cuFFT irfft 63, pointwise; 3 rows in 1 tile");
+}
+
+TEST_CASE("a graph keeps its plans, tables and scratch") {
+  const test_executor ex;
+  dice random{1};
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 131});
+  const auto y = ph::evaluate(ex, x.tensor * 0);
+  const auto e = ph::irfft(ph::rfft(x.tensor * ph::rectangular(131)), 131);
+  ph::registry::clear();
+  {
+    emulator::graph graph;
+    ex.stream().capture = &graph;
+    CHECK_REFUSED(ph::argument_error, "call phasor::prepare", ph::assign(ex, y, e));
+    ex.stream().capture = nullptr;
+    ph::prepare(ex, y, e);
+    ex.stream().capture = &graph;
+    ph::assign(ex, y, e);
+    ex.stream().capture = nullptr;
+
+    ph::registry::clear();
+    CHECK(ph::registry::stats().bytes > 0);
+    graph.replay();
+    CHECK(error_of(ex, y, x.flat) < 1e-6);
+  }
+  ph::registry::clear();
+  CHECK(ph::registry::stats().bytes == 0);
+}
+
+TEST_CASE("each context has its own plans") {
+  const test_executor first, second;
+  second.stream().resident_blocks = 99;
+  const auto x = ramp(first, ph::shape{2, 131});
+  ph::registry::clear();
+  const index_t plans = ph::registry::stats().plans_created;
+  for (const test_executor& ex : {first, second, first, second}) ph::evaluate(ex, ph::rfft(x));
+  CHECK(ph::registry::stats().plans_created == plans + 2);
+}

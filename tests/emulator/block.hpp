@@ -1,0 +1,57 @@
+// A CUDA block on the CPU, one fiber per thread: the Block of phasor/fft/group.hpp.
+//
+// It is as hostile as the hardware is allowed to be. Shared memory starts as NaNs and has exactly the size asked for,
+// and threads run in a random order, each as far ahead as the barriers let it.
+#pragma once
+#include <cstdint>
+#include <phasor/core/function_ref.hpp>
+#include <phasor/fft/group.hpp>
+#include <set>
+#include <string>
+
+namespace emulator {
+
+using phasor::index_t;
+using phasor::detail::call_site;
+
+struct schedule_options {
+  std::uint32_t seed = 1;
+  std::set<std::string> barriers_met;  // "file:line" of each, filled in as kernels run
+  std::string barrier_left_out;
+};
+
+class scheduler;
+
+class block {
+ public:
+  block(scheduler& owner, int thread) : scheduler_{&owner}, thread_{thread} {}
+
+  int thread() const { return thread_; }
+  index_t index() const;
+  index_t count() const;
+  std::byte* shared() const;
+  void sync(call_site site) const;
+  void sync_warp(call_site site) const;
+
+  template <class Real>
+  phasor::complex<Real> shuffle(phasor::complex<Real> value, int lane) const {
+    return phasor::complex<Real>{shuffle_wide(value, lane)};
+  }
+
+ private:
+  phasor::complex<double> shuffle_wide(phasor::complex<double> value, int lane) const;
+
+  scheduler* scheduler_;
+  int thread_;
+};
+
+struct grid {
+  index_t blocks;
+  int threads, shared_bytes;
+  index_t first_block = 0;  // earlier ones are not run
+};
+
+// Throws std::logic_error if threads wait at different barriers, or shuffle from a lane that is not there.
+void run_grid(const grid& shape, schedule_options& options, phasor::detail::function_ref<void, const block&> kernel);
+
+}  // namespace emulator

@@ -1,0 +1,91 @@
+#include "executor.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace emulator {
+namespace {
+
+using namespace phasor::detail;
+
+template <fft_kind Kind, class Real>
+void run_rows(const host_fft<Real>& plan, const batched_fft& fft, void* in, void* out, void* work) {
+  if ((reinterpret_cast<std::uintptr_t>(in) | reinterpret_cast<std::uintptr_t>(out)) % (2 * sizeof(Real)) != 0)
+    throw std::logic_error{"cuFFT wants complex alignment, even for real data"};
+  auto* const input = static_cast<fft_input_t<Kind, Real>*>(in);
+  auto* const output = static_cast<fft_output_t<Kind, Real>*>(out);
+  const index_t in_width = input_extent(Kind, fft.n), out_width = output_extent(Kind, fft.n);
+  for (index_t row = 0; row < fft.batch; ++row) {
+    plan.template run<Kind>(input + row * in_width, output + row * out_width,
+                            static_cast<phasor::complex<Real>*>(work));
+    if constexpr (Kind == fft_kind::irfft) {  // imaginary DC and Nyquist parts leak, and the input is lost
+      output[row * out_width] += input[row * in_width].im + (fft.n % 2 == 0 ? input[(row + 1) * in_width - 1].im : 0);
+      std::fill_n(input + row * in_width, in_width, std::numeric_limits<Real>::quiet_NaN());
+    }
+  }
+  if (is_real(Kind) && fft.n % 2 != 0)  // pairs of rows share a complex transform, and so their NaNs
+    for (index_t i = 0; i < fft.batch / 2 * 2 * out_width; ++i)
+      output[i] += output[(i / out_width ^ 1) * out_width + i % out_width] * Real{0};
+}
+
+template <class Real>
+std::function<void(void*, void*, void*)> make_runner(const batched_fft& fft, std::size_t& work_bytes) {
+  const auto plan = std::make_shared<const host_fft<Real>>(fft.n, is_real(fft.kind));
+  work_bytes = static_cast<std::size_t>(plan->work_size()) * 2 * sizeof(Real);
+  constexpr decltype(&run_rows<fft_kind::fft, Real>) by_kind[] = {
+      run_rows<fft_kind::fft, Real>, run_rows<fft_kind::ifft, Real>, run_rows<fft_kind::rfft, Real>,
+      run_rows<fft_kind::irfft, Real>};
+  return [plan, fft, run = by_kind[static_cast<int>(fft.kind)]](void* in, void* out, void* work) {
+    run(*plan, fft, in, out, work);
+  };
+}
+
+}  // namespace
+
+library_fft::library_fft(const queue& /*owner*/, const batched_fft& fft) {
+  run_ = fft.is_double ? make_runner<double>(fft, work_bytes_) : make_runner<float>(fft, work_bytes_);
+}
+
+void library_fft::execute(const queue& on, void* in, void* out, void* work) const {
+  ++on.stream().library_ffts;
+  on.enqueue([this, in, out, work] { run_(in, out, work); });
+}
+
+resource_key queue::scratch_key() const {
+  const auto number = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };
+  return {context(), resource_kind::scratch, number(ex_.memory().get()), number(&stream()), number(stream().capture)};
+}
+
+std::shared_ptr<void> queue::allocate(std::size_t bytes) const {
+  auto memory = host_queue{phasor::host_executor{1, ex_.memory()}}.allocate(bytes);
+  std::memset(memory.get(), 0xFF, bytes);
+  return memory;
+}
+
+std::shared_ptr<void> queue::constant(const void* data, std::size_t bytes) { return host_queue::constant(data, bytes); }
+
+void queue::enqueue(const std::function<void()>& step) const {
+  if (is_capturing()) stream().capture->steps.push_back(step);
+  else step();
+}
+
+void queue::zero(void* data, std::size_t bytes) const {
+  enqueue([data, bytes] { std::memset(data, 0, bytes); });
+}
+
+index_t queue::resident_blocks(const void* /*kernel*/, int /*threads*/, int shared_bytes) const {
+  if (shared_bytes > 227 * 1024) throw phasor::cuda_error{"not even an H100 has this much shared memory"};
+  return stream().resident_blocks;
+}
+
+void queue::launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const {
+  const entry_point& entry = *static_cast<const entry_point*>(kernel);
+  const index_t first = stream().last_blocks > 0 ? std::max<index_t>(blocks - stream().last_blocks, 0) : 0;
+  ++stream().launches;
+  enqueue([ex = ex_, &entry, copy = constant(argument, entry.argument_bytes),
+           shape = grid{blocks, threads, shared_bytes, first}] {
+    run_grid(shape, ex.stream().schedule, [&](const block& on) { entry.run(copy.get(), on); });
+  });
+}
+
+}  // namespace emulator

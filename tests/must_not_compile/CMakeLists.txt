@@ -1,0 +1,23 @@
+set(source ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+set(flags -std=c++20 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests)
+
+# Without a mistake the file compiles, so each failure below is that mistake's.
+add_library(no_mistake OBJECT ${source})
+
+file(STRINGS ${source} mistakes REGEX "^#(el)?if defined")
+foreach(line IN LISTS mistakes)
+  string(REGEX MATCH "defined\\(([A-Z_]+)\\) +// (.*)" matched "${line}")
+  set(mistake ${CMAKE_MATCH_1})
+  set(expected "${CMAKE_MATCH_2}")
+  if(NOT mistake MATCHES "^NVCC_")
+    set(command ${CMAKE_CXX_COMPILER} ${flags} -DPHASOR_TEST_EMULATOR -fsyntax-only)
+  elseif(CMAKE_CUDA_COMPILER)
+    set(command ${CMAKE_CUDA_COMPILER} ${flags} -x cu -ptx -o ${mistake}.ptx)
+  else()
+    continue()
+  endif()
+  string(TOLOWER refuses_${mistake} name)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command};-D${mistake};${source}" "-DEXPECTED=${expected}"
+                                -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
+endforeach()

@@ -1,0 +1,45 @@
+// Each mistake is compiled alone. The comment after its name is the text that the first error must contain.
+#include "support/executor.hpp"
+
+struct host_only {
+  float operator()(float x) const { return x; }
+};
+
+void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph::tensor<float, 2>& x,
+             [[maybe_unused]] std::vector<float>& host) {
+#if defined(RANK_OF_SHAPE)  // a shape takes exactly as many extents as its rank
+  ph::tensor<float, 3>{ex, {2, 3}};
+#elif defined(RANK_OF_DESTINATION)      // the expression has a higher rank than its destination
+  ph::assign(ex, x, ph::frame(x, 2, 1));
+#elif defined(RANK_OF_AXIS)             // rank is too low for this axis
+  ph::slice<2>(x, 0, 1);
+#elif defined(RANK_OF_FRAMES)           // overlap_add takes
+  ph::overlap_add(ph::hann(4), 2);
+#elif defined(COMPLEX_INTO_REAL)        // would drop an imaginary or fractional part
+  ph::assign(ex, x, ph::fft(x));
+#elif defined(COMPLEX_ORDER)            // not defined for complex values
+  ph::fft(x) > 0;
+#elif defined(COMPLEX_RFFT)             // rfft takes real values
+  ph::rfft(ph::fft(x));
+#elif defined(WRONG_FUNCTOR)            // this function cannot be called
+  ph::map(host_only{}, ph::fft(x));
+#elif defined(CONST_DESTINATION)        // a view of const elements
+  ph::assign(ph::host_executor{}, ph::view(std::as_const(host)), 0);
+#elif defined(LAZY_DESTINATION)         // a destination is a tensor, a view, or a slice of one
+  ph::assign(ex, x * 2, x);
+#elif defined(UNEVEN_TIE)               // as many destinations as results
+  ph::assign(ex, ph::tie(x, x), x);
+#elif defined(TEMPORARY_VIEW)           // a view of a temporary container would dangle
+  ph::view(std::vector<float>(4));
+#elif defined(UNSUPPORTED_LENGTH)       // pass any other length as a plain integer
+  ph::rfft(x, ph::fixed<1103>);
+#elif defined(DEVICE_VIEW_ON_HOST)      // the host executor cannot reach a device view
+  ph::evaluate(ph::host_executor{}, ph::device_view(host.data(), {4}));
+#elif defined(HOST_VIEW_ON_GPU)         // a GPU executor cannot reach this host view
+  ph::assign(ex, x, ph::view(host) * 2);
+#elif defined(NVCC_HOST_ONLY_FUNCTOR)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
+  ph::assign(ex, x, ph::map(host_only{}, x));
+#elif defined(NVCC_HOST_ONLY_EPILOGUE)  // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
+  ph::assign(ex, x, ph::map(host_only{}, ph::overlap_add(ph::irfft(x, ph::fixed<16>), 4)));
+#endif
+}
