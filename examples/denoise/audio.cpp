@@ -41,6 +41,14 @@ int container_for(const std::string& extension, int own) {
   return extension == "wav" && own == SF_FORMAT_RF64 ? own : found;
 }
 
+// libsndfile's clipping truncates instead of rounding, and leaves out the companded encodings.
+float representable(float sample, int encoding) {
+  if (encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE) return sample;
+  const bool bytes = encoding == SF_FORMAT_PCM_S8 || encoding == SF_FORMAT_PCM_U8;
+  const float steps = bytes ? 0x1p7F : encoding == SF_FORMAT_PCM_16 ? 0x1p15F : 0x1p23F;
+  return std::clamp(std::rint(sample * steps) / steps, -1.0F, 1.0F);
+}
+
 }  // namespace
 
 audio read_audio(const fs::path& path) {
@@ -103,14 +111,12 @@ void write_audio(const fs::path& path, const audio& sound, int format) {
   if (!file) throw std::runtime_error{sf_strerror(nullptr)};
   sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
 
-  // libsndfile's clipping leaves out the companded encodings, and its Vorbis encoder wants small blocks.
-  const int encoding = format & SF_FORMAT_SUBMASK;
-  const bool unbounded = encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE;
+  // In blocks, as the Vorbis encoder needs.
   for (sf_count_t start = 0, frames = 0; start < sound.length(); start += frames) {
     frames = std::min<sf_count_t>(4096, sound.length() - start);
     const auto first = sound.samples.begin() + start * sound.channels;
     std::vector<float> block{first, first + frames * sound.channels};
-    for (float& sample : block) sample = unbounded ? sample : std::clamp(sample, -1.0F, 1.0F);
+    for (float& sample : block) sample = representable(sample, format & SF_FORMAT_SUBMASK);
     if (sf_writef_float(file.get(), block.data(), frames) != frames) throw std::runtime_error{sf_strerror(file.get())};
   }
   if (const int status = sf_close(file.release())) throw std::runtime_error{sf_error_number(status)};

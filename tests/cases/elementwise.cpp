@@ -15,6 +15,12 @@ struct blend {
   PHASOR_HOST_DEVICE float operator()(float from, float to, float by) const { return from + (to - from) * by; }
 };
 
+template <int Times, class E>
+auto incremented(const E& e) {
+  if constexpr (Times == 0) return e;
+  else return incremented<Times - 1>(e + 1);
+}
+
 auto formula_of_temporaries(const test_executor& ex) {
   const auto a = tensor_of(ex, {5, 7}), b = tensor_of(ex, {1, 2});
   return (a - b) * 2 + tensor_of(ex, {100, 200});
@@ -129,6 +135,12 @@ TEST_CASE("exp(j * phase) stays accurate for large phases") {
 TEST_CASE("map takes any number of operands") {
   const test_executor ex;
   CHECK(ph::to_vector(ex, ph::map(blend{}, tensor_of(ex, {0, 10}), tensor_of(ex, {4}), 0.25)) == floats{1, 8.5});
+}
+
+// Compilers take exponential time over some ways of nesting types: see pack and mapped_run.
+TEST_CASE("a deep expression compiles") {
+  const test_executor ex;
+  CHECK(ph::to_vector(ex, incremented<24>(tensor_of(ex, {1}))) == floats{25});
 }
 
 TEST_CASE("an expression keeps its operands alive") {

@@ -64,6 +64,13 @@ TEST_CASE_FIXTURE(signals, "let shares by construction") {
         zip(sharp(X), sharp(Y), std::plus{}), 1, 2);
 }
 
+TEST_CASE_FIXTURE(signals, "lets nest, and take lambdas") {
+  const auto nested = ph::let(ph::rfft(x.tensor, n), [&](const auto& a) {
+    return ph::let(ph::rfft(y.tensor, n) * a, [&](const auto& b) { return a * b - b + a; });
+  });
+  check(nested, zip(X, Y, [](number a, number b) { return a * b * a - b * a + a; }), 1, 2);
+}
+
 TEST_CASE_FIXTURE(signals, "too many transforms for one kernel are staged, each once") {
   const auto A = ph::rfft(x.tensor, n), B = ph::rfft(y.tensor, n);
   check(A * A + B * B + A, zip(X, Y, [](number a, number b) { return a * a + b * b + a; }), 3, 2);

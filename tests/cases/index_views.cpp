@@ -82,6 +82,20 @@ TEST_CASE("overlap_add sums, trims and extends") {
   CHECK(ph::to_vector(ex, ph::overlap_add(ph::slice<0>(frames, 0, 0), 2, {.length = 2})) == floats{0, 0});
 }
 
+TEST_CASE("overlap_add of long signals, at any hop") {
+  const test_executor ex;
+  dice random{2};
+  for (int trial = 0; trial < 30; ++trial) {
+    const index_t width = random.between(1, 400), hop = random.between(width / 8 + 1, 2 * width),
+                  offset = random.between(0, 99);
+    const auto frames = make_sample<float>(ex, random, ph::shape{4000 / hop + 1, width});
+    reference::row expected = reference::overlap_add(frames.rows(), hop);
+    expected.resize(4500);
+    expected.erase(expected.begin(), expected.begin() + offset);
+    CHECK(error_of(ex, ph::overlap_add(frames.tensor, hop, {offset, 4500 - offset}), expected) < 1e-6);
+  }
+}
+
 TEST_CASE("a destination may overlap its operands") {
   const test_executor ex;
   const auto a = tensor_of(ex, {0, 1, 2, 3});

@@ -93,8 +93,10 @@ TEST_CASE_FIXTURE(fresh_registry, "prepare makes all that assign needs, and writ
   const ph::framing framing{131, {.hop = 40}};
   const auto e = ph::istft(ph::stft(x.tensor, framing), framing, 500);
   ph::prepare(ex, y, e);
-  const index_t misses = ph::registry::stats().misses;
   CHECK(ph::to_vector(ex, y) == std::vector<float>(1000));
+  ph::registry::set_limit(1);  // even when none of it fits
+  ph::prepare(ex, y, e);
+  const index_t misses = ph::registry::stats().misses;
   ph::assign(ex, y, e);
   CHECK(ph::registry::stats().misses == misses);
   CHECK(error_of(ex, y, x.flat) < 1e-6);

@@ -48,11 +48,6 @@ cudaGraphExec_t captured(const ph::cuda_executor& ex, const F& enqueue) {
   return executable;
 }
 
-bool has_devices(int wanted) {
-  int devices = 0;
-  return cudaGetDeviceCount(&devices) == cudaSuccess && devices >= wanted;
-}
-
 }  // namespace
 
 TEST_CASE("CUDA's own element types are viewed in place") {
@@ -111,7 +106,13 @@ TEST_CASE_FIXTURE(own_stream, "a capture as the docs show it") {
   check(cudaGraphDestroy(graph));
 }
 
-TEST_CASE("a second device" * doctest::skip(!has_devices(2))) {
+TEST_CASE("a second device") {
+  int devices = 0;
+  check(cudaGetDeviceCount(&devices));
+  if (devices < 2) {
+    MESSAGE("skipped: there is only one GPU");
+    return;
+  }
   for (const int device : {0, 1, 0}) {
     check(cudaSetDevice(device));
     check_both_paths({});

@@ -13,9 +13,10 @@ std::vector<float> masked(const test_executor& ex, Length n_fft, unsigned seed, 
   return ph::to_vector(ex, ph::istft(spectrum * make_sample<float>(ex, random, spectrum.shape()).tensor, framing));
 }
 
-// Between them, these reach every barrier: shuffles or none, a warp's barriers or a block's.
+// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, and a change of layout.
 std::vector<std::vector<float>> exercise(const test_executor& ex) {
-  return {masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3)};
+  return {masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
+          ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64))};
 }
 
 }  // namespace

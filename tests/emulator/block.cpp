@@ -23,7 +23,8 @@ class scheduler {
         kernel_{kernel},
         random_{options.seed++},
         shared_(static_cast<std::size_t>(shape.shared_bytes)),
-        threads_(static_cast<std::size_t>(shape.threads)) {
+        threads_(static_cast<std::size_t>(shape.threads)),
+        ready_((threads_.size() + warp_size - 1) / warp_size) {
     while (fibers().size() < threads_.size()) fibers().emplace_back();
   }
 
@@ -34,12 +35,9 @@ class scheduler {
     for (int thread = 0; thread < shape_.threads; ++thread) {
       fibers()[thread].reset(body);
       threads_[thread] = {};
-      ready_.push_back(thread);
+      ready_[thread / warp_size].push_back(thread);
     }
-    while (!ready_.empty()) {
-      std::swap(ready_[random_() % ready_.size()], ready_.back());
-      current_ = ready_.back();
-      ready_.pop_back();
+    while (choose_thread()) {
       if (!fibers()[current_].resume()) threads_[current_].state = status::exited;
       if (!fault_.empty()) throw std::logic_error{fault_};
       const int warp = current_ / warp_size * warp_size;
@@ -69,6 +67,19 @@ class scheduler {
   static std::string name_of(call_site site) {
     const char* const slash = std::strrchr(site.file, '/');
     return std::string{slash ? slash + 1 : site.file} + ":" + std::to_string(site.line);
+  }
+
+  // One warp runs for as long as it can, and then a random other.
+  bool choose_thread() {
+    std::vector<int>* warp = &ready_[current_ / warp_size];
+    for (std::size_t tried = 0, start = random_(); warp->empty(); ++tried) {
+      if (tried == ready_.size()) return false;
+      warp = &ready_[(start + tried) % ready_.size()];
+    }
+    std::swap((*warp)[random_() % warp->size()], warp->back());
+    current_ = warp->back();
+    warp->pop_back();
+    return true;
   }
 
   void barrier(status kind, call_site site) {
@@ -107,7 +118,7 @@ class scheduler {
     for (int thread = begin; thread < end; ++thread) {
       if (threads_[thread].state != kind) continue;
       threads_[thread].state = status::ready;
-      ready_.push_back(thread);
+      ready_[thread / warp_size].push_back(thread);
     }
   }
 
@@ -117,7 +128,7 @@ class scheduler {
   std::minstd_rand random_;
   std::vector<std::byte> shared_;
   std::vector<thread_state> threads_;
-  std::vector<int> ready_;
+  std::vector<std::vector<int>> ready_;  // by warp
   std::map<std::pair<const char*, int>, bool> left_out_;
   std::string fault_;
   index_t index_ = 0;

@@ -7,7 +7,8 @@
 struct counting_memory : ph::memory_resource {
   std::atomic<std::size_t> allocations{0}, bytes{0}, capacity{SIZE_MAX};
 
-  void* allocate(std::size_t size) override {
+  void* allocate(const ph::memory_request& request) override {
+    const std::size_t size = request.bytes;
     if (size > capacity - bytes) return nullptr;
     void* memory = nullptr;
 #ifdef __CUDACC__

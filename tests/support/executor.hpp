@@ -35,8 +35,7 @@ inline test_executor executor_with(std::shared_ptr<ph::memory_resource> memory) 
 
 // A view of the test executor's memory.
 template <class T, int Rank>
-auto strided_view(T* data, const ph::detail::any_integer (&extents)[Rank],
-                  const ph::detail::any_integer (&strides)[Rank]) {
+auto strided_view(T* data, const ph::detail::any_integer (&extents)[Rank], ph::detail::optional_strides<Rank> strides) {
   if constexpr (on_host) return ph::host_view(data, extents, strides);
   else return ph::device_view(data, extents, strides);
 }

@@ -35,6 +35,13 @@ TEST_CASE_FIXTURE(cache_fixture, "the least recently used goes first, and what i
   CHECK(alive == 1);
 }
 
+TEST_CASE_FIXTURE(cache_fixture, "an entry larger than the limit does not push the others out") {
+  get(1);
+  get(2, resource_kind::scratch, 1000);
+  cache.trim();
+  CHECK(cache.stats().bytes == 100);
+}
+
 TEST_CASE_FIXTURE(cache_fixture, "scratch is lent to one holder at a time, and grows in place of the old") {
   {
     const auto first = get(1, resource_kind::scratch), second = get(1, resource_kind::scratch);
@@ -49,7 +56,10 @@ TEST_CASE_FIXTURE(cache_fixture, "scratch is lent to one holder at a time, and g
 TEST_CASE_FIXTURE(cache_fixture, "a failure to make an entry leaves the cache usable") {
   get(1);
   int attempts = 0;
-  const auto fail_always = [&]() -> resource { throw ++attempts, ph::out_of_memory{"injected"}; };
+  const auto fail_always = [&]() -> resource {
+    ++attempts;
+    throw ph::out_of_memory{"injected"};
+  };
   CHECK_REFUSED(ph::out_of_memory, "injected", cache.acquire({0, resource_kind::plan, 2}, 0, this, fail_always));
   CHECK((attempts == 2 && alive == 0));
 

@@ -7,13 +7,19 @@ namespace phasor {
 
 enum class memory_space : unsigned char { host, device };
 
+/// Fields are only ever appended.
+struct memory_request {
+  std::size_t bytes = 0;
+  void* stream = nullptr;  ///< the `cudaStream_t` of a GPU executor, which is the first to use the memory
+};
+
 /// An allocator for an executor's tensors and scratch. It must be safe to call from any thread.
 class memory_resource {
  public:
   virtual ~memory_resource() = default;
 
-  /// Memory aligned to 16 bytes or more, ready for use on any stream; null when there is none.
-  virtual void* allocate(std::size_t bytes) = 0;
+  /// Memory aligned to 16 bytes or more; null when there is none.
+  virtual void* allocate(const memory_request& request) = 0;
   virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
 };
 

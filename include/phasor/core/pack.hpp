@@ -27,12 +27,13 @@ struct indexed_pack<std::integer_sequence<int, I...>, T...> : pack_item<I, T>...
   }
 };
 
+// An alias, as nvcc walks an indirect base twice, and so takes time exponential in the depth of nested packs.
 template <class... T>
-struct pack : indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...> {};
+using pack = indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...>;
 
 template <class... T>
 pack<T...> pack_of(const T&... values) {
-  return {{{values}...}};
+  return {{values}...};
 }
 
 template <int I, class T>
@@ -69,5 +70,11 @@ template <class T, class... Rest>
 struct first_type<T, Rest...> : std::conditional_t<std::is_void_v<T>, first_type<Rest...>, std::type_identity<T>> {};
 template <class... T>
 using first_type_t = typename first_type<T...>::type;
+
+// Where T first occurs in the list.
+template <class T, class First, class... Rest>
+inline constexpr int position_of = 1 + position_of<T, Rest...>;
+template <class T, class... Rest>
+inline constexpr int position_of<T, T, Rest...> = 0;
 
 }  // namespace phasor::detail

@@ -6,6 +6,10 @@
 #include <string>
 
 namespace phasor {
+
+template <int Rank>
+class shape;
+
 namespace detail {
 
 // Takes any integer type without narrowing, so that `{2, v.size()}` is a valid list of extents.
@@ -19,6 +23,12 @@ coords<Rank> coords_of(const any_integer (&list)[Rank]) {
   coords<Rank> result{};
   for (int axis = 0; axis < Rank; ++axis) result[axis] = list[axis].value;
   return result;
+}
+
+template <int Rank>
+int checked_axis(const shape<Rank>& of, int axis) {
+  if ((axis < 0 ? -1 - axis : axis) >= Rank) fail<shape_error>({"the shape ", of, " has no axis ", axis});
+  return axis;
 }
 
 // Leaves room to turn any element count into bytes.
@@ -56,10 +66,7 @@ class shape {
       : extents_{extents}, size_{detail::checked_element_count(extents.at, Rank)} {}
 
   /// Negative axes count from the end.
-  index_t operator[](int axis) const {
-    if (axis < -Rank || axis >= Rank) detail::fail<shape_error>({"the shape ", *this, " has no axis ", axis});
-    return extents_[axis];
-  }
+  index_t operator[](int axis) const { return extents_[detail::checked_axis(*this, axis)]; }
 
   index_t size() const { return size_; }
   bool operator==(const shape&) const = default;

@@ -27,6 +27,10 @@ class tensor : public shaped<Rank> {
   T* data() const { return static_cast<T*>(storage_.get()); }
   memory_space space() const { return space_; }
 
+  index_t stride(int axis) const {
+    return detail::packed_strides<Rank>(this->shape())[detail::checked_axis(this->shape(), axis)];
+  }
+
   /// A copy in new memory.
   template <executor Executor>
   tensor clone(const Executor& ex) const {

@@ -13,10 +13,6 @@ template <class T, int Rank, memory_space Space>
 class tensor_view : public shaped<Rank> {
  public:
   using value_type = std::remove_const_t<T>;
-  static constexpr memory_space space = Space;
-
-  tensor_view(T* data, const shape<Rank>& extents)
-      : tensor_view{data, extents, detail::packed_strides<Rank>(extents)} {}
 
   tensor_view(T* data, const shape<Rank>& extents, const detail::coords<Rank>& strides)
       : shaped<Rank>{extents}, data_{data}, strides_{strides} {
@@ -38,11 +34,8 @@ class tensor_view : public shaped<Rank> {
       : shaped<Rank>{other.shape()}, data_{other.data_}, strides_{other.strides_} {}
 
   T* data() const { return data_; }
-
-  index_t stride(int axis) const {
-    this->extent(axis);  // refuses an axis that does not exist
-    return strides_[axis];
-  }
+  static constexpr memory_space space() { return Space; }
+  index_t stride(int axis) const { return strides_[detail::checked_axis(this->shape(), axis)]; }
 
  private:
   template <class, int, memory_space>
@@ -54,9 +47,26 @@ class tensor_view : public shaped<Rank> {
 
 namespace detail {
 
-template <memory_space Space, class T, int Rank, class... Strides>
-auto view_in(T* data, const shape<Rank>& extents, const Strides&... strides) {
-  return tensor_view<viewed_t<T>, Rank, Space>{reinterpret_cast<viewed_t<T>*>(data), extents, coords_of(strides)...};
+template <int Rank>
+struct stride_list {
+  template <std::integral... Strides>
+  stride_list(Strides... strides) : values{{static_cast<index_t>(strides)...}}, given{sizeof...(Strides) > 0} {
+    static_assert(sizeof...(Strides) == 0 || sizeof...(Strides) == Rank,
+                  "phasor: a view takes one stride for each axis.");
+  }
+
+  coords<Rank> values;
+  bool given;
+};
+
+// The rank is deduced from the shape alone.
+template <int Rank>
+using optional_strides = const std::type_identity_t<stride_list<Rank>>&;
+
+template <memory_space Space, class T, int Rank>
+auto view_in(T* data, const shape<Rank>& extents, const stride_list<Rank>& strides) {
+  return tensor_view<viewed_t<T>, Rank, Space>{reinterpret_cast<viewed_t<T>*>(data), extents,
+                                               strides.given ? strides.values : packed_strides<Rank>(extents)};
 }
 
 template <class T, int Rank, memory_space Space>
@@ -80,30 +90,22 @@ concept borrowing_container = requires { typename C::element_type; };
 
 /// A view of GPU memory, in C order unless strides are given.
 template <class T, int Rank>
-auto device_view(T* data, const shape<Rank>& extents) {
-  return detail::view_in<memory_space::device>(data, extents);
+auto device_view(T* data, const shape<Rank>& extents, detail::optional_strides<Rank> strides = {}) {
+  return detail::view_in<memory_space::device>(data, extents, strides);
 }
 template <class T, int Rank>
-auto device_view(T* data, const detail::any_integer (&extents)[Rank]) {
-  return device_view(data, shape<Rank>{detail::coords_of(extents)});
-}
-template <class T, int Rank>
-auto device_view(T* data, const detail::any_integer (&extents)[Rank], const detail::any_integer (&strides)[Rank]) {
-  return detail::view_in<memory_space::device>(data, shape<Rank>{detail::coords_of(extents)}, strides);
+auto device_view(T* data, const detail::any_integer (&extents)[Rank], detail::optional_strides<Rank> strides = {}) {
+  return device_view(data, shape<Rank>{detail::coords_of(extents)}, strides);
 }
 
 /// A view of host memory, in C order unless strides are given.
 template <class T, int Rank>
-auto host_view(T* data, const shape<Rank>& extents) {
-  return detail::view_in<memory_space::host>(data, extents);
+auto host_view(T* data, const shape<Rank>& extents, detail::optional_strides<Rank> strides = {}) {
+  return detail::view_in<memory_space::host>(data, extents, strides);
 }
 template <class T, int Rank>
-auto host_view(T* data, const detail::any_integer (&extents)[Rank]) {
-  return host_view(data, shape<Rank>{detail::coords_of(extents)});
-}
-template <class T, int Rank>
-auto host_view(T* data, const detail::any_integer (&extents)[Rank], const detail::any_integer (&strides)[Rank]) {
-  return detail::view_in<memory_space::host>(data, shape<Rank>{detail::coords_of(extents)}, strides);
+auto host_view(T* data, const detail::any_integer (&extents)[Rank], detail::optional_strides<Rank> strides = {}) {
+  return host_view(data, shape<Rank>{detail::coords_of(extents)}, strides);
 }
 
 /// A host view of all of a vector, array or span.

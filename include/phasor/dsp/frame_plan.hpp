@@ -107,8 +107,10 @@ class frame_plan {
   bool is_bare(index_t sample, index_t frames) const {
     const index_t offset = sample - window_start(), last = lesser(offset / hop_, frames - 1);
     double sum = 0;
-    for (index_t i = offset - last * hop_; offset >= 0 && i <= offset && i < window_.size(); i += hop_)
-      if ((sum += window_.samples()[i] * window_.samples()[i]) > rules_.envelope_floor) return false;
+    for (index_t i = offset - last * hop_; offset >= 0 && i <= offset && i < window_.size(); i += hop_) {
+      sum += window_.samples()[i] * window_.samples()[i];
+      if (sum > rules_.envelope_floor) return false;
+    }
     return true;
   }
 

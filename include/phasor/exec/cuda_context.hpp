@@ -95,10 +95,11 @@ class cuda_context {
 // From `from`, or if that is null from cudaMalloc. cudaFree waits for queued work, which makes any release safe.
 [[gnu::cold]] inline std::shared_ptr<void> allocate_device(const cuda_context& context,
                                                            const std::shared_ptr<memory_resource>& from,
-                                                           std::size_t bytes) {
+                                                           const memory_request& request) {
+  const std::size_t bytes = request.bytes;
   const relaxed_capture relaxed;
   void* memory = nullptr;
-  if (from) memory = from->allocate(bytes);
+  if (from) memory = from->allocate(request);
   else if (const cudaError_t status = cudaMalloc(&memory, bytes); status != cudaErrorMemoryAllocation)
     check(status, "cudaMalloc");
   if (!memory) cudaGetLastError();

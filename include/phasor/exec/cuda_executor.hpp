@@ -26,7 +26,11 @@ class cuda_executor {
 
   cudaStream_t stream() const { return stream_; }
   const std::shared_ptr<memory_resource>& memory() const { return memory_; }
-  void synchronize() const { detail::check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize"); }
+
+  void synchronize() const {
+    const detail::relaxed_capture relaxed;  // another thread may be capturing
+    detail::check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  }
 
  private:
   cudaStream_t stream_ = nullptr;

@@ -55,7 +55,7 @@ __device__ void probe_functors(const E& e) {
 template <class Kernel>
 __global__ __launch_bounds__(Kernel::block_threads,
                              Kernel::blocks_per_sm) void run_kernel(const __grid_constant__ Kernel kernel) {
-  if (false) probe_functors(kernel);
+  static_cast<void>(&probe_functors<Kernel>);
   kernel(cuda_block{});
 }
 

@@ -8,7 +8,8 @@ class cuda_queue {
  public:
   using fft_plan = cufft_plan<cuda_queue>;
 
-  cuda_queue(cudaStream_t stream, const std::shared_ptr<memory_resource>& memory) : stream_{stream}, memory_{memory} {
+  cuda_queue(cudaStream_t stream, const std::shared_ptr<memory_resource>& memory)
+      : stream_{named(stream)}, memory_{memory} {
     // First, since any runtime call remakes a context that has been reset.
     check(cudaStreamGetCaptureInfo(stream, &capture_, &capture_id_, &graph_), "cudaStreamGetCaptureInfo");
     if (capture_ == cudaStreamCaptureStatusInvalidated) throw cuda_error{"the stream's capture has been invalidated"};
@@ -28,12 +29,14 @@ class cuda_queue {
             stream_id, is_capturing(),         is_capturing() ? capture_id_ : 0};
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) const { return allocate_device(context_, memory_, bytes); }
+  std::shared_ptr<void> allocate(std::size_t bytes) const {
+    return allocate_device(context_, memory_, {bytes, stream_});
+  }
 
   // On a stream of its own, which neither waits for the user's work nor joins their capture.
   [[gnu::cold]] std::shared_ptr<void> constant(const void* data, std::size_t bytes) const {
     const relaxed_capture relaxed;
-    auto copy = allocate_device(context_, {}, bytes);
+    auto copy = allocate_device(context_, {}, {bytes});
     cudaStream_t side = nullptr;
     check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
     cudaError_t status = cudaMemcpyAsync(copy.get(), data, bytes, cudaMemcpyHostToDevice, side);
@@ -88,6 +91,14 @@ class cuda_queue {
   }
 
  private:
+  // To cuFFT a null stream is always the legacy one, whatever it means to this program.
+  static cudaStream_t named(cudaStream_t stream) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    if (!stream) return cudaStreamPerThread;
+#endif
+    return stream;
+  }
+
   void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) const {
     if (is_capturing())
       throw argument_error{"a copy to or from the host waits for the stream, so it cannot be captured"};

@@ -40,6 +40,7 @@ class cufft_plan {
   // A plan remembers its stream and work area, so they are set every time, by one thread at a time.
   void execute(const Queue& queue, void* in, void* out, void* work) {
     const std::lock_guard lock{mutex_};
+    const relaxed_capture relaxed;  // cuFFT may load its kernels on first use
     check(cufftSetStream(handle_, queue.stream()), "cufftSetStream");
     if (work_bytes_ > 0) check(cufftSetWorkArea(handle_, work), "cufftSetWorkArea");
     check(enqueue(in, out), "cufftExec");

@@ -26,8 +26,7 @@ class gpu_backend : public workspace<Queue> {
  public:
   static constexpr bool fuses = true;
   using workspace<Queue>::workspace;
-
-  bool preparing = false;  // make everything, run nothing
+  using workspace<Queue>::preparing;
 
   void zero(void* data, std::size_t bytes) {
     if (!preparing) queue_.zero(data, bytes);
@@ -40,17 +39,20 @@ class gpu_backend : public workspace<Queue> {
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
     const pointwise_kernel<Destination, Source> kernel{to, source, range};
-    launch(kernel, 0);
+    launch(Queue::template kernel_address<pointwise_kernel<Destination, Source>>(), kernel, 0);
   }
 
   template <class Kernel>
   void rows(Kernel kernel) {
     using Design = typename Kernel::design;
     using point = typename Kernel::point;
-    const resource_key key{queue_.context(), resource_kind::twiddles, Design::points, sizeof(point)};
+    const resource_key key{queue_.context(), resource_kind::twiddles, Design::twiddle_layout, sizeof(point)};
     kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
-    kernel.run = choose_run(kernel.rows, kernel.halo, resident_blocks<Kernel>() * Design::groups_per_block);
-    launch(kernel, Kernel::shared_bytes);
+    // Taken once, as each source file has its own copy of a kernel, and the one that is readied must be launched.
+    const void* const address = Queue::template kernel_address<Kernel>();
+    const index_t resident = resident_blocks(address, Kernel::block_threads, Kernel::shared_bytes);
+    kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block);
+    launch(address, kernel, Kernel::shared_bytes);
   }
 
   template <class Stage>
@@ -107,22 +109,19 @@ class gpu_backend : public workspace<Queue> {
     }));
   }
 
-  template <class Kernel>
-  index_t resident_blocks() {
-    const void* const address = Queue::template kernel_address<Kernel>();
+  index_t resident_blocks(const void* address, int threads, int shared_bytes) {
     const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address)};
     return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
-      const index_t blocks = queue_.resident_blocks(address, Kernel::block_threads, Kernel::shared_bytes);
+      const index_t blocks = queue_.resident_blocks(address, threads, shared_bytes);
       return resource{std::make_shared<index_t>(blocks), 0};
     }));
   }
 
   // Only the pointwise kernel can ask for more blocks than a grid has, and it loops.
   template <class Kernel>
-  void launch(const Kernel& kernel, int shared_bytes) {
+  void launch(const void* address, const Kernel& kernel, int shared_bytes) {
     if (preparing) return;
-    queue_.launch(Queue::template kernel_address<Kernel>(), &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX),
-                  Kernel::block_threads, shared_bytes);
+    queue_.launch(address, &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX), Kernel::block_threads, shared_bytes);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <phasor/exec/parallel.hpp>
 #include <phasor/exec/workspace.hpp>
 #include <phasor/fft/host_fft.hpp>
+#include <phasor/kernels/host_loops.hpp>
 #include <phasor/plan/tile_stage.hpp>
 
 namespace phasor {
@@ -38,7 +39,7 @@ namespace detail {
 struct host_queue {
   const host_executor& ex;
 
-  static std::uint64_t context() { return 0; }
+  static std::uint64_t context() { return UINT64_MAX; }
   resource_key scratch_key() const {
     return {context(), resource_kind::scratch, reinterpret_cast<std::uintptr_t>(ex.memory().get())};
   }
@@ -47,7 +48,7 @@ struct host_queue {
 
   std::shared_ptr<void> allocate(std::size_t bytes) const {
     if (!ex.memory()) return from_heap(bytes);
-    return owned_or_throw(ex.memory()->allocate(bytes), bytes, "host",
+    return owned_or_throw(ex.memory()->allocate({bytes}), bytes, "host",
                           [from = ex.memory(), bytes](void* memory) { from->deallocate(memory, bytes); });
   }
 
@@ -64,30 +65,11 @@ struct host_queue {
   }
 };
 
-inline constexpr int host_chunk = 1024;  // elements
-
-// Takes its arguments by value, so that the compiler knows that no store changes them.
-template <class Destination, class Source>
-[[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Source source, element_range range) {
-  const chunking<Destination::rank> chunks{to.extents, range, host_chunk};
-  for (index_t index = 0; index < chunks.size(); ++index) {
-    const auto [start, count] = chunks.get(index, to.extents);
-    if (source.is_run(start, count)) {
-      const auto element = source.run(start);
-      for (int i = 0; i < count; ++i) to.store(along_row(start, i), element(place{i, 0}));
-    } else {
-      for (int i = 0; i < count; ++i) to.store(along_row(start, i), source.at(along_row(start, i)));
-    }
-  }
-}
-
 template <>
 class backend<host_executor> : public workspace<host_queue> {
  public:
   static constexpr bool fuses = false;
   using workspace::workspace;
-
-  bool preparing = false;  // make everything, run nothing
 
   void zero(void* data, std::size_t bytes) const {
     if (!preparing) std::memset(data, 0, bytes);

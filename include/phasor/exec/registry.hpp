@@ -5,11 +5,16 @@
 namespace phasor {
 namespace detail {
 
+// Libraries share a registry only if they agree on this name. It changes with the cache's layout or any key's meaning.
+inline namespace registry_v1 {
+
 // Never destroyed, so that no CUDA call is made after main. Exported, so that shared libraries agree on it.
 [[gnu::visibility("default")]] inline resource_cache& global_cache() {
   static auto* const cache = new resource_cache{std::size_t{512} << 20};
   return *cache;
 }
+
+}  // namespace registry_v1
 
 // One for each executable or shared library. It ends at exit, or when the library is unloaded.
 class [[gnu::visibility("hidden")]] this_module {

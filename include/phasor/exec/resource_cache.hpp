@@ -86,7 +86,7 @@ class resource_cache {
   // An entry of at least `bytes` under the key, from make() if there is none. make() runs outside the lock.
   lease acquire(const resource_key& key, std::size_t bytes, const void* module, function_ref<resource> make) {
     if (lease found = find(key, bytes)) return found;
-    if (key.kind == resource_kind::scratch) evict(SIZE_MAX, &key);  // idle blocks that have proved too small
+    if (key.kind == resource_kind::scratch) evict(0, [&](const entry& too_small) { return too_small.key == key; });
     return insert(key, evicting_once(make), module);
   }
 
@@ -100,8 +100,16 @@ class resource_cache {
     }
   }
 
-  void trim() { evict(stats().limit); }
-  void clear() { evict(0); }
+  // An entry that alone exceeds the limit must go anyway, so it goes before it can push the others out.
+  void trim() {
+    const std::size_t limit = stats().limit;
+    evict(limit, [&](const entry& e) { return e.held.bytes > limit; });
+    evict(limit, [](const entry&) { return true; });
+  }
+
+  void clear() {
+    evict(0, [](const entry&) { return true; });
+  }
 
   void set_limit(std::size_t bytes) {
     {
@@ -160,13 +168,13 @@ class resource_cache {
     return {entries_.back(), exclusive};
   }
 
-  // Evicts the idle entries under `only`, or else the oldest idle entries until `target` bytes are left.
-  [[gnu::noinline]] void evict(std::size_t target, const resource_key* only = nullptr) {
+  // Evicts the chosen entries that are idle, oldest first, until `target` bytes are left.
+  [[gnu::noinline]] void evict(std::size_t target, function_ref<bool, const entry&> chosen) {
     entry_list evicted;  // destroyed after the lock is released, since freeing may wait for a GPU
     const std::lock_guard lock{mutex_};
-    for (auto at = entries_.begin(); at != entries_.end() && (only || target == 0 || stats_.bytes > target);) {
+    for (auto at = entries_.begin(); at != entries_.end() && (target == 0 || stats_.bytes > target);) {
       const auto current = at++;
-      if (current->pins > 0 || (only && current->key != *only)) continue;
+      if (current->pins > 0 || !chosen(*current)) continue;
       remove(current, evicted);
       ++stats_.evictions;
     }

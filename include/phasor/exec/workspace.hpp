@@ -38,8 +38,11 @@ class workspace {
 
   [[gnu::noinline]] ~workspace() {
     leases_.clear();
-    if (!queue_.is_capturing()) global_cache().trim();  // freeing waits for the device, which a capture forbids
+    // Freeing waits for the device, which a capture forbids; and what was just prepared is about to be used.
+    if (!queue_.is_capturing() && !preparing) global_cache().trim();
   }
+
+  bool preparing = false;  // make everything, run nothing
 
   // For tensors, which the registry does not keep.
   [[gnu::noinline]] std::shared_ptr<void> allocate(std::size_t bytes) {

@@ -55,6 +55,14 @@ bool is_packed(const E& e) {
          broadcast_strides<E::rank>(packed_strides<E::rank>(e.shape()), e.shape());
 }
 
+// Unlike ==, this takes a NaN for itself and tells 0 from -0. A false "no", from padding, only costs a shared
+// transform.
+template <class T>
+bool same_bytes(const T& a, const T& b) {
+  const void *const first = &a, *const second = &b;
+  return std::is_empty_v<T> || std::memcmp(first, second, sizeof(T)) == 0;
+}
+
 // Literals and windows start weak: they have yet to take the precision of what they are combined with.
 template <class T, bool Weak>
 struct scalar_op {
@@ -65,9 +73,7 @@ struct scalar_op {
   T value;
 
   shape<0> shape_of() const { return {}; }
-  bool operator==(const scalar_op& other) const {
-    return std::is_empty_v<T> || std::memcmp(static_cast<const void*>(&value), &other.value, sizeof value) == 0;
-  }
+  bool operator==(const scalar_op& other) const { return same_bytes(value, other.value); }
 };
 
 template <class Real, bool Weak>

@@ -23,11 +23,7 @@ struct map_op {
     else return broadcast(F::name, shapes...);
   }
 
-  // Equal bytes mean equal behaviour. A false "no" only costs a transform that could have been shared.
-  bool operator==(const map_op& other) const {
-    return std::is_empty_v<F> ||
-           std::memcmp(static_cast<const void*>(&functor), static_cast<const void*>(&other.functor), sizeof(F)) == 0;
-  }
+  bool operator==(const map_op& other) const { return same_bytes(functor, other.functor); }
 };
 
 template <class F, class... Nodes>

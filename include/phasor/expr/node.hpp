@@ -30,13 +30,12 @@ struct node : shaped<shape_of_t<Op, Operands...>::rank> {
   static constexpr op_kind kind = Op::kind;
 
   explicit node(const Op& operation, const Operands&... from)
-      : shaped<node::rank>{operation.shape_of(from.shape()...)}, op{operation}, operands{{{from}...}} {}
+      : shaped<node::rank>{operation.shape_of(from.shape()...)}, op{operation}, operands{{from}...} {}
 
   Op op;
   pack<Operands...> operands;
 };
 
-// Not node{...}, which would copy a node instead of wrapping it.
 template <class Op, class... Operands>
 node<Op, Operands...> make_node(const Op& op, const Operands&... operands) {
   return node<Op, Operands...>{op, operands...};
@@ -50,7 +49,7 @@ const Operand& operand_of(const node<Op, Operand>& e) {
 // The same operation over f(operand), for each operand from left to right.
 template <class Op, class... Operands, class F>
 auto rebuild(const node<Op, Operands...>& e, const F& f) {
-  return e.operands.apply([&](const Operands&... from) { return node<Op, decltype(f(from))...>{e.op, f(from)...}; });
+  return e.operands.apply([&](const Operands&... from) { return node{e.op, f(from)...}; });
 }
 
 // Calls f(n) for each node n of the tree, operands first.

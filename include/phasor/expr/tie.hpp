@@ -16,14 +16,14 @@ struct bundle : builtin_functor {
 
   template <class... T>
   PHASOR_DETAIL_INLINE pack<T...> operator()(const T&... values) const {
-    return {{{values}...}};
+    return {{values}...};
   }
 };
 
 struct tie_function {
   template <operand First, operand... Rest>
   tied<node_of<First>, node_of<Rest>...> operator()(const First& first, const Rest&... rest) const {
-    return {{{{as_node(first)}, {as_node(rest)}...}}};
+    return {{{as_node(first)}, {as_node(rest)}...}};
   }
 };
 

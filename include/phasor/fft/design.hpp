@@ -29,6 +29,13 @@ struct factorisation {
   constexpr int span(int pass) const { return pass == 0 ? 1 : span(pass - 1) * radices[pass - 1]; }
   constexpr int points() const { return span(passes()); }
 
+  // A different number for each sequence of radices.
+  constexpr std::uint64_t radix_digits() const {
+    std::uint64_t digits = 0;
+    for (const int radix : radices) digits = digits << 8 | static_cast<std::uint64_t>(radix);
+    return digits;
+  }
+
   constexpr int most_points_per_thread() const {
     int most = ceil_div(points(), threads);
     for (int pass = 0; pass < passes(); ++pass)
@@ -118,6 +125,8 @@ struct fft_design {
   static constexpr int blocks_per_sm = greater(1, (data_registers <= 32 ? 512 : 256) / block_threads);
 
   static constexpr int twiddle_count = points + points / 2 + 1;
+
+  static constexpr std::uint64_t twiddle_layout = choice.radix_digits();
 
   // The passes' factors, then from index `points` the real transform's.
   static void write_twiddles(complex<Real>* table) {

@@ -103,10 +103,16 @@ PHASOR_DETAIL_INLINE Result call(const F& functor, const Arguments&... arguments
   return functor(arguments...);
 }
 
+// Not a lambda, whose name would hold its operands' twice, and so double in debug information with each level.
 template <class Result, class F, class... Runs>
-PHASOR_DETAIL_INLINE auto mapped_run(const F& functor, Runs... runs) {
-  return [&functor, runs...](place offset) { return call<Result>(functor, runs(offset)...); };
-}
+struct mapped_run {
+  const F& functor;
+  pack<Runs...> runs;
+
+  PHASOR_DETAIL_INLINE Result operator()(place offset) const {
+    return runs.apply([&](const Runs&... run) { return call<Result>(functor, run(offset)...); });
+  }
+};
 
 template <class V, class F, class... Operands>
 struct map_evaluator {
@@ -126,7 +132,9 @@ struct map_evaluator {
   }
   template <int R>
   PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    return operands.apply([&](const Operands&... from) { return mapped_run<V>(functor, from.run(position)...); });
+    return operands.apply([&](const Operands&... from) {
+      return mapped_run<V, F, decltype(from.run(position))...>{functor, {{from.run(position)}...}};
+    });
   }
 };
 

@@ -29,15 +29,15 @@ struct row_context {
   const Group& group;
   const coords<Rank>& start;
 };
-template <class Outer, class Tag, class Fragment>
+template <class Outer, class Fragment>
 struct sharing_context : Outer {
   const Fragment& shared;
 };
 
-template <class Tag, class Outer, class Bound, class Fragment>
-PHASOR_DETAIL_DEVICE const auto& shared_value(const sharing_context<Outer, Bound, Fragment>& row) {
-  if constexpr (std::is_same_v<Tag, Bound>) return row.shared;
-  else return shared_value<Tag>(static_cast<const Outer&>(row));
+template <int ScopesOut, class Outer, class Fragment>
+PHASOR_DETAIL_DEVICE const auto& shared_value(const sharing_context<Outer, Fragment>& row) {
+  if constexpr (ScopesOut == 0) return row.shared;
+  else return shared_value<ScopesOut - 1>(static_cast<const Outer&>(row));
 }
 
 template <class E, int Rank, class Layout>
@@ -191,30 +191,30 @@ PHASOR_DETAIL_DEVICE auto fetch_fused(const view_evaluator<Map, Operand>& e, con
 
 // ---- Sharing: a value is computed once, in its own layout, and recalled wherever the body uses it.
 
-template <class Tag, class Held, class Value, class Body>
+template <class Held, class Value, class Body>
 struct bind_evaluator {
   using value_type = typename Body::value_type;
   static constexpr bool is_fused = true;
   pack<Value, Body> operands;
 };
 
-template <class Tag, class V>
+template <int ScopesOut, class V>
 struct recall_evaluator {
   using value_type = V;
   static constexpr bool is_fused = true;
 };
 
-template <class Tag, class Held, class Value, class Body, class Row, class Layout>
-PHASOR_DETAIL_DEVICE auto fetch_fused(const bind_evaluator<Tag, Held, Value, Body>& e, const Row& row,
+template <class Held, class Value, class Body, class Row, class Layout>
+PHASOR_DETAIL_DEVICE auto fetch_fused(const bind_evaluator<Held, Value, Body>& e, const Row& row,
                                       const Layout& layout) {
   const auto shared = fetch(item<0>(e.operands), row, Held{row.group.thread});
-  return fetch(item<1>(e.operands), sharing_context<Row, Tag, fragment_of<Value, Held>>{row, shared}, layout);
+  return fetch(item<1>(e.operands), sharing_context<Row, fragment_of<Value, Held>>{row, shared}, layout);
 }
 
-template <class Tag, class V, class Row, class Layout>
-PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const recall_evaluator<Tag, V>& /*e*/, const Row& row,
+template <int ScopesOut, class V, class Row, class Layout>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const recall_evaluator<ScopesOut, V>& /*e*/, const Row& row,
                                                      const Layout& layout) {
-  return in_layout(row.group, shared_value<Tag>(row), layout);
+  return in_layout(row.group, shared_value<ScopesOut>(row), layout);
 }
 
 }  // namespace phasor::detail

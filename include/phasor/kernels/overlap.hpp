@@ -75,11 +75,32 @@ struct gather_evaluator {
   }
   template <int R>
   PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
-    return true;
+    return false;
   }
   template <int R>
   PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
     return [this, position](place offset) { return at(along_row(position, offset)); };
+  }
+
+  // Whether `count` samples from `start` on are plain sums, with no envelope to correct, which kernels then take a
+  // frame at a time rather than a sample at a time.
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_interior(const coords<R>& start, int count) const {
+    const index_t first = geometry.offset + start[-1];
+    return geometry.length > 1 && 0 < geometry.width && geometry.width <= INT32_MAX / 2 &&
+           first >= geometry.width - geometry.hop && first + count <= geometry.frames * geometry.hop;
+  }
+
+  // Calls f(frame's start, shift) for each frame that reaches those samples, oldest first. Sample i of them is element
+  // i + shift of the frame.
+  template <int R, class F>
+  PHASOR_DETAIL_INLINE void for_each_frame(const coords<R>& start, int count, const F& f) const {
+    const index_t first = geometry.offset + start[-1];
+    auto frame = leading<R + 1>(start);
+    frame[-2] = (first - geometry.width + geometry.hop) / geometry.hop;
+    PHASOR_DETAIL_ROLLED
+    for (index_t shift = first - frame[-2] * geometry.hop; shift > -count; shift -= geometry.hop, ++frame[-2])
+      f(frame, static_cast<int>(shift));
   }
 };
 

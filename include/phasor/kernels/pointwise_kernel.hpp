@@ -3,6 +3,7 @@
 #include <phasor/fft/design.hpp>
 #include <phasor/kernels/destination.hpp>
 #include <phasor/kernels/fragments.hpp>
+#include <phasor/kernels/overlap.hpp>
 
 namespace phasor::detail {
 
@@ -46,12 +47,40 @@ class chunking {
 
 // `lanes` adjacent threads share a chunk: a warp for long rows, fewer for short ones.
 struct chunk_layout {
-  static constexpr int width = 1, slots = 4;
+  static constexpr int width = 1, slots = 8;
   int thread, lanes;
 
   PHASOR_DETAIL_DEVICE bool owns(int /*slot*/) const { return true; }
   PHASOR_DETAIL_DEVICE place position(int slot) const { return {thread + slot * lanes, 0}; }
 };
+
+// A chunk's positions within a frame that may cover only part of it.
+struct frame_layout : chunk_layout {
+  int shift, frame_width;
+
+  PHASOR_DETAIL_DEVICE int extent() const { return frame_width; }
+  PHASOR_DETAIL_DEVICE int index(int slot) const { return chunk_layout::position(slot).base + shift; }
+  PHASOR_DETAIL_DEVICE bool owns(int slot) const { return 0 <= index(slot) && index(slot) < frame_width; }
+  PHASOR_DETAIL_DEVICE place position(int slot) const { return {clamped(index(slot), 0, frame_width - 1), 0}; }
+};
+
+template <class E, int Rank>
+PHASOR_DETAIL_DEVICE auto load_chunk(const E& e, const coords<Rank>& start, const clipped<chunk_layout>& layout) {
+  return load_fragment(e, start, layout);
+}
+
+template <class V, class Envelope, class Frames, int Rank>
+PHASOR_DETAIL_DEVICE auto load_chunk(const gather_evaluator<V, Envelope, Frames>& e, const coords<Rank>& start,
+                                     const clipped<chunk_layout>& layout) {
+  if (!e.is_interior(start, layout.count)) return load_each(e, start, layout);
+  fragment<V, clipped<chunk_layout>> sums{};
+  e.for_each_frame(start, layout.count, [&](const coords<Rank + 1>& frame, int shift) {
+    const frame_layout in_frame{layout, shift, static_cast<int>(e.geometry.width)};
+    const auto terms = load_fragment(item<0>(e.operands), frame, in_frame);
+    for_each_owned(in_frame, [&](int slot, place /*position*/) { sums[slot] = sums[slot] + terms[slot]; });
+  });
+  return sums;
+}
 
 template <class Destination, class Source>
 struct pointwise_kernel {
@@ -77,7 +106,7 @@ struct pointwise_kernel {
          index += block.count() * chunks_per_block) {
       const auto [start, count] = chunks.get(index, to.extents);
       const clipped<chunk_layout> layout{{block.thread() & (lanes - 1), lanes}, count};
-      to.store(start, layout, load_fragment(source, start, layout));
+      to.store(start, layout, load_chunk(source, start, layout));
     }
   }
 

@@ -15,7 +15,7 @@ auto destination_of(const First& first, const Rest&... rest) {
   const auto array = [&]<class Leaf>(const Leaf& leaf) {
     return strided<element_t<Leaf>, rank>{leaf.op.data, leading<rank>(leaf.op.strides)};
   };
-  return destination<rank, element_t<First>, element_t<Rest>...>{extents, {{{array(first)}, {array(rest)}...}}};
+  return destination<rank, element_t<First>, element_t<Rest>...>{extents, {{array(first)}, {array(rest)}...}};
 }
 
 // The addresses from an array's lowest byte to just past its highest.

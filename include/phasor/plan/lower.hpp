@@ -33,9 +33,9 @@ class lowering {
  public:
   explicit lowering(Backend& backend) : backend_{backend} {}
 
-  template <class Op, class... Operands>
-  auto operator()(const node<Op, Operands...>& e) {
-    return lower_tree(e, std::make_integer_sequence<int, sizeof...(Operands)>{});
+  template <class E>
+  auto operator()(const E& e) {
+    return lower_in(scope<>{}, e);
   }
 
   template <class V>
@@ -52,11 +52,32 @@ class lowering {
   template <class E>
   using value = typename E::value_type;
 
-  template <class E, int... I>
-  auto lower_tree(const E& e, std::integer_sequence<int, I...>) {
+  // The tags of the enclosing binds, innermost first. Kernels get only a count, since a tag may name a host lambda.
+  template <class... Tags>
+  struct scope {};
+
+  template <class Scope, class Op, class... Operands>
+  auto lower_in(Scope bound, const node<Op, Operands...>& e) {
+    return lower_operands_in(bound, e, std::make_integer_sequence<int, sizeof...(Operands)>{});
+  }
+
+  template <class... Tags, class Tag, class Value, class Body>
+  auto lower_in(scope<Tags...> bound, const node<bind_op<Tag>, Value, Body>& e) {
+    auto shared = lower_in(bound, item<0>(e.operands));
+    auto body = lower_in(scope<Tag, Tags...>{}, item<1>(e.operands));
+    return bind_evaluator<layout_of<Value>, decltype(shared), decltype(body)>{{{shared}, {body}}};
+  }
+
+  template <class... Tags, class Tag, class V, int Rank, class Layout>
+  auto lower_in(scope<Tags...> /*bound*/, const node<recall_op<Tag, V, Rank, Layout>>& /*e*/) {
+    return recall_evaluator<position_of<Tag, Tags...>, V>{};
+  }
+
+  template <class Scope, class E, int... I>
+  auto lower_operands_in([[maybe_unused]] Scope bound, const E& e, std::integer_sequence<int, I...>) {
     // Braces fix the order, which decides the first of two equal transforms.
-    [[maybe_unused]] const pack<decltype(operator()(item<I>(e.operands)))...> lowered{
-        {{operator()(item<I>(e.operands))}...}};
+    [[maybe_unused]] const pack<decltype(lower_in(bound, item<I>(e.operands)))...> lowered{
+        {lower_in(bound, item<I>(e.operands))}...};
     return lower(e.op, e, item<I>(lowered)...);
   }
 
@@ -77,21 +98,20 @@ class lowering {
 
   template <class F, class E, class... Operands>
   auto lower(const map_op<F>& op, const E& /*e*/, const Operands&... operands) {
-    return map_evaluator<value<E>, F, Operands...>{op.functor, {{{operands}...}}};
+    return map_evaluator<value<E>, F, Operands...>{op.functor, {{operands}...}};
   }
 
   template <class Map, class E, class Operand>
   auto lower(const view_op<Map>& op, const E& /*e*/, const Operand& operand) {
     value<E> fill{};
     if constexpr (number<value<E>>) fill = convert<value<E>>(op.fill);
-    return view_evaluator<Map, Operand>{op.map, fill, {{{operand}}}};
+    return view_evaluator<Map, Operand>{op.map, fill, {{operand}}};
   }
 
   template <class Envelope, class E, class Frames>
   auto lower(const overlap_add_op<Envelope>& op, const E& e, const Frames& frames) {
     const auto edges = envelope<value<E>>(op.envelope);
-    return gather_evaluator<value<E>, std::remove_const_t<decltype(edges)>, Frames>{
-        geometry_of(e), edges, {{{frames}}}};
+    return gather_evaluator<value<E>, std::remove_const_t<decltype(edges)>, Frames>{geometry_of(e), edges, {{frames}}};
   }
 
   template <fft_kind Kind, index_t N, class Source, class Operand>
@@ -102,28 +122,17 @@ class lowering {
     if constexpr (TileRank == 0) {
       constexpr bool filled = requires { requires layout_of<Source>::size >= input_extent(Kind, N); };
       using Design = design_of<node<transform_op<Kind, N>, Source>>;
-      return transform_evaluator<Kind, Design, filled, Operand>{scale, static_cast<int>(supplied), {{{operand}}}};
+      return transform_evaluator<Kind, Design, filled, Operand>{scale, static_cast<int>(supplied), {{operand}}};
     } else {
       const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });
-      const transform_input<Kind, Real, Operand> input{op.n, supplied, {{{operand}}}};
-      return tile_evaluator<Kind, Real, TileRank, Operand>{op.n, scale, buffer, buffer != next, {}, {{{input}}}};
+      const transform_input<Kind, Real, Operand> input{op.n, supplied, {{operand}}};
+      return tile_evaluator<Kind, Real, TileRank, Operand>{op.n, scale, buffer, buffer != next, {}, {{input}}};
     }
   }
 
   template <class Tag, bool Scope, class E, class Operand>
   Operand lower(const mark_op<Tag, Scope>& /*op*/, const E& /*e*/, const Operand& operand) {
     return operand;
-  }
-
-  template <class Tag, class ValueNode, class BodyNode, class Value, class Body>
-  auto lower(const bind_op<Tag>& /*op*/, const node<bind_op<Tag>, ValueNode, BodyNode>& /*e*/, const Value& shared,
-             const Body& body) {
-    return bind_evaluator<Tag, layout_of<ValueNode>, Value, Body>{{{{shared}, {body}}}};
-  }
-
-  template <class Tag, class V, int Rank, class Layout, class E>
-  recall_evaluator<Tag, V> lower(const recall_op<Tag, V, Rank, Layout>& /*op*/, const E& /*e*/) {
-    return {};
   }
 
   template <class V, int Rank, class E>

@@ -1,6 +1,7 @@
 // Remembers something about each distinct node, so that an unfused stage computes a repeated value once.
 #pragma once
 #include <memory>
+#include <phasor/core/function_ref.hpp>
 #include <phasor/expr/node.hpp>
 #include <vector>
 
@@ -10,8 +11,8 @@ template <class Value>
 class node_memo {
  public:
   // What make() gave for an equal node, or else gives now.
-  template <class E, class Make>
-  Value find_or_add(const E& e, const Make& make) {
+  template <class E>
+  Value find_or_add(const E& e, function_ref<Value> make) {
     for (const entry& seen : entries_)
       if (seen.type == &type_id<E> && same_values(e, *static_cast<const E*>(seen.node.get()))) return seen.value;
     const Value value = make();

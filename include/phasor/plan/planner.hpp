@@ -20,33 +20,27 @@ class planner {
  public:
   explicit planner(Backend& backend) : backend_{backend} {}
 
-  template <class... Leaves, class... Es>
-  void assign(const tied<Leaves...>& to, const tied<Es...>& from) {
-    to.parts.apply([&](const Leaves&... leaves) {
-      from.parts.apply([&](const Es&... es) {
-        if constexpr (sizeof...(Leaves) == 1) assign_one(leaves..., es...);
-        else if (!assign_together(pack_of(leaves...), es...)) assign_apart(to, from);
-      });
-    });
+  template <class Leaf, class E>
+  void assign(const tied<Leaf>& to, const tied<E>& from) {
+    assign_one(item<0>(to.parts), item<0>(from.parts));
+  }
+
+  // Results of one shape are one stage, which can share their transforms.
+  template <class First, class Second, class... Rest, class... Es>
+  void assign(const tied<First, Second, Rest...>& to, const tied<Es...>& from) {
+    if constexpr (Second::rank == First::rank && ((Rest::rank == First::rank) && ...)) {
+      const auto alike = [](const auto& first, const auto&... rest) {
+        return ((rest.shape() == first.shape()) && ...);
+      };
+      if (to.parts.apply(alike))
+        return plan(to.parts.apply([](const auto&... leaves) { return destination_of(leaves...); }),
+                    from.parts.apply([](const Es&... es) { return make_node(map_op<bundle>{}, es...); }));
+    }
+    assign_apart(to, from);
   }
 
  private:
   static constexpr bool fuses = Backend::fuses;
-
-  // ---- Tied results.
-
-  template <class First, class... Rest, class... Es>
-  bool assign_together(const pack<First, Rest...>& to, const Es&... es) {
-    if constexpr (((Rest::rank == First::rank) && ...)) {
-      return to.apply([&](const First& first, const Rest&... rest) {
-        if (!((rest.shape() == first.shape()) && ...)) return false;
-        plan(destination_of(first, rest...), make_node(map_op<bundle>{}, es...));
-        return true;
-      });
-    } else {
-      return false;
-    }
-  }
 
   // One after another, through scratch if an early result would change a later one's input.
   template <class... Leaves, class... Es>
@@ -160,12 +154,13 @@ class planner {
     const shape<Rank> extents{to.extents};
     const auto spares = pack_of(scratch<T>(extents)...);
     write(spares.apply([](const auto&... spare) { return destination_of(spare...); }));
-    unrolled<sizeof...(T)>([&]<int I>(constant<I>) { copy_back(item<I>(to.arrays), item<I>(spares)); });
+    copy_back(to.arrays, spares);
   }
 
-  template <class T, int Rank>
-  void copy_back(const strided<T, Rank>& to, const node<memory_op<T, Rank>>& spare) {
-    pointwise_stage(backend_, destination<Rank, T>{spare.shape(), pack_of(to)}, spare);
+  template <int... I, class... Arrays, class Spares>
+  void copy_back(const indexed_pack<std::integer_sequence<int, I...>, Arrays...>& to, const Spares& spares) {
+    (pointwise_stage(backend_, destination{extents_of(item<I>(spares).shape()), pack_of(item<I>(to))}, item<I>(spares)),
+     ...);
   }
 
   // ---- Moving parts of an expression to earlier stages.
