@@ -30,6 +30,13 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Werror>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Wall,-Wextra>")
 
+# On the architecture that they are tuned for, a spill in the headline kernels fails the build.
+function(phasor_forbid_spills target)
+  if(CMAKE_CUDA_ARCHITECTURES STREQUAL "90")
+    target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage,--warning-as-error)
+  endif()
+endfunction()
+
 # Sets `out` to .cu files that include the given .cpp files, so that nvcc compiles them too.
 function(phasor_as_cuda out)
   set(wrappers)

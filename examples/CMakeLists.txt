@@ -1,6 +1,7 @@
 if(CMAKE_CUDA_COMPILER)
   add_executable(synthesis synthesis.cu)
   target_link_libraries(synthesis PRIVATE phasor::phasor)
+  phasor_forbid_spills(synthesis)
 endif()
 
 find_path(SNDFILE_INCLUDE_DIR sndfile.h)

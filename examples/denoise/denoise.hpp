@@ -5,7 +5,7 @@
 #include "audio.hpp"
 
 struct denoise_settings {
-  float strength = 2;       // how many times the estimated noise is subtracted
+  float strength = 3;       // how many times the estimated noise is subtracted
   float reduction_db = 20;  // the most that any bin is turned down
   bool host_only = false;
 };

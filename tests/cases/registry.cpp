@@ -125,6 +125,7 @@ TEST_CASE_FIXTURE(fresh_registry, "eight threads run one shape while another cle
   const ph::framing framing{48, {.hop = 12}};
   std::vector<double> errors(8);
   std::vector<std::thread> threads;
+  threads.reserve(errors.size());
   for (double& error : errors) {
     threads.emplace_back([&] {
       const test_executor own;

@@ -73,8 +73,8 @@ void queue::zero(void* data, std::size_t bytes) const {
   enqueue([data, bytes] { std::memset(data, 0, bytes); });
 }
 
-index_t queue::resident_blocks(const void* /*kernel*/, int /*threads*/, int shared_bytes) const {
-  if (shared_bytes > 227 * 1024) throw phasor::cuda_error{"not even an H100 has this much shared memory"};
+index_t queue::resident_blocks(const void* /*kernel*/, const block_needs& needs) const {
+  if (needs.shared_bytes > 227 * 1024) throw phasor::cuda_error{"not even an H100 has this much shared memory"};
   return stream().resident_blocks;
 }
 

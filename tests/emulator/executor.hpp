@@ -90,7 +90,7 @@ class queue {
     return &entry;
   }
 
-  index_t resident_blocks(const void* kernel, int threads, int shared_bytes) const;
+  index_t resident_blocks(const void* kernel, const phasor::detail::block_needs& needs) const;
   void launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const;
 
  private:

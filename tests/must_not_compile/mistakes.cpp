@@ -5,6 +5,7 @@ struct host_only {
   float operator()(float x) const { return x; }
 };
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): nvcc would drop an unused function before compiling its kernels
 void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph::tensor<float, 2>& x,
              [[maybe_unused]] std::vector<float>& host) {
 #if defined(RANK_OF_SHAPE)  // a shape takes exactly as many extents as its rank

@@ -66,21 +66,25 @@ class cuda_queue {
   void upload(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyHostToDevice); }
   void download(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyDeviceToHost); }
 
-  [[gnu::cold]] index_t resident_blocks(const void* kernel, int threads, int shared_bytes) const {
-    int device = 0, most_shared = 0, processors = 0, blocks = 0;
-    check(cudaGetDevice(&device), "cudaGetDevice");
-    check(cudaDeviceGetAttribute(&most_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-          "cudaDeviceGetAttribute");
-    check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device), "cudaDeviceGetAttribute");
-    if (shared_bytes > most_shared)
-      fail<cuda_error>({"this fused kernel needs ", shared_bytes, " bytes of shared memory and the GPU has ",
+  [[gnu::cold]] index_t resident_blocks(const void* kernel, const block_needs& needs) const {
+    const int most_shared = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    if (needs.shared_bytes > most_shared)
+      fail<cuda_error>({"this fused kernel needs ", needs.shared_bytes, " bytes of shared memory and the GPU has ",
                         most_shared, ", so pass the length as a plain integer instead of fixed<N>"});
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
           "cudaFuncSetAttribute");
-    check(
-        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, static_cast<std::size_t>(shared_bytes)),
-        "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-    return index_t{processors} * greater(blocks, 1);
+
+    // Left alone, the driver would trade the L1 cache, which holds windows and overlapping samples, for more blocks.
+    const int wanted = needs.blocks_per_sm * (needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock));
+    const int percent = lesser(ceil_div(100 * wanted, attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor)), 100);
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+          "cudaFuncSetAttribute");
+
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, needs.threads,
+                                                        static_cast<std::size_t>(needs.shared_bytes)),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    return index_t{attribute(cudaDevAttrMultiProcessorCount)} * greater(blocks, 1);
   }
 
   void launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const {
@@ -91,6 +95,13 @@ class cuda_queue {
   }
 
  private:
+  static int attribute(cudaDeviceAttr which) {
+    int device = 0, value = 0;
+    check(cudaGetDevice(&device), "cudaGetDevice");
+    check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+    return value;
+  }
+
   // To cuFFT a null stream is always the legacy one, whatever it means to this program.
   static cudaStream_t named(cudaStream_t stream) {
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM

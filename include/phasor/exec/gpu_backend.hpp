@@ -19,6 +19,12 @@ struct batched_fft {
   index_t n, batch;
 };
 
+// What a kernel asks of a multiprocessor.
+struct block_needs {
+  int threads, shared_bytes;
+  int blocks_per_sm;  // that it was tuned for
+};
+
 template <class Queue>
 class gpu_backend : public workspace<Queue> {
   using workspace<Queue>::queue_;
@@ -50,7 +56,8 @@ class gpu_backend : public workspace<Queue> {
     kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
     // Taken once, as each source file has its own copy of a kernel, and the one that is readied must be launched.
     const void* const address = Queue::template kernel_address<Kernel>();
-    const index_t resident = resident_blocks(address, Kernel::block_threads, Kernel::shared_bytes);
+    const index_t resident =
+        resident_blocks(address, {Kernel::block_threads, Kernel::shared_bytes, Kernel::blocks_per_sm});
     kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block);
     launch(address, kernel, Kernel::shared_bytes);
   }
@@ -109,10 +116,10 @@ class gpu_backend : public workspace<Queue> {
     }));
   }
 
-  index_t resident_blocks(const void* address, int threads, int shared_bytes) {
+  index_t resident_blocks(const void* address, const block_needs& needs) {
     const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address)};
     return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
-      const index_t blocks = queue_.resident_blocks(address, threads, shared_bytes);
+      const index_t blocks = queue_.resident_blocks(address, needs);
       return resource{std::make_shared<index_t>(blocks), 0};
     }));
   }

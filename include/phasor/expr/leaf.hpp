@@ -45,7 +45,7 @@ using element_t = typename element_trait<E>::type;
 
 // Over memory that the planner has, or imagines.
 template <class T, int Rank>
-node<memory_op<T, Rank>> packed_leaf(T* data, const shape<Rank>& extents) {
+[[gnu::noinline]] node<memory_op<T, Rank>> packed_leaf(T* data, const shape<Rank>& extents) {
   return make_node(memory_op<T, Rank>{data, extents, packed_strides<Rank>(extents), {}, {}});
 }
 

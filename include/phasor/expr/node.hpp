@@ -29,7 +29,11 @@ struct node : shaped<shape_of_t<Op, Operands...>::rank> {
   using value_type = typename Op::template result<typename Operands::value_type...>;
   static constexpr op_kind kind = Op::kind;
 
-  explicit node(const Op& operation, const Operands&... from)
+  // Not inlined, since the planner copies whole trees in many places.
+  [[gnu::noinline]] node(const node&) = default;
+  [[gnu::noinline]] node& operator=(const node&) = default;
+  [[gnu::noinline]] ~node() = default;
+  [[gnu::noinline]] explicit node(const Op& operation, const Operands&... from)
       : shaped<node::rank>{operation.shape_of(from.shape()...)}, op{operation}, operands{{from}...} {}
 
   Op op;

@@ -54,7 +54,7 @@ PHASOR_DETAIL_INLINE void odd_prime_dft(complex<Real> (&z)[N]) {
   });
 }
 
-consteval int leading_factor(int n) {
+constexpr int leading_factor(int n) {
   if (n > 4 && n % 4 == 0) return 4;
   int factor = 2;
   while (n % factor != 0) ++factor;

@@ -68,7 +68,4 @@ struct destination {
   }
 };
 
-template <int Rank, class... T>
-destination(coords<Rank>, pack<strided<T, Rank>...>) -> destination<Rank, T...>;
-
 }  // namespace phasor::detail

@@ -118,17 +118,28 @@ PHASOR_DETAIL_DEVICE fragment<Input, Layout> converted(const fragment<V, Layout>
   return make_fragment<Input, Layout>([&](int slot) { return convert<Input>(part[slot]); });
 }
 
+// The first `supplied` elements of a row, then zeros.
 template <class Input, class E, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment<Input, Layout> fetch_padded(const E& e, const Row& row, const Layout& whole,
                                                           int supplied) {
   if constexpr (!fused<E>)
     if (supplied == Layout::size && e.is_run(row.start, supplied))
       return converted<Input>(load_run(e, row.start, whole));
+
   fragment<Input, Layout> input{};
   if (supplied == 0) return input;
   const clipped<Layout> start{unhoisted(whole), supplied};
-  const auto part = fetch(e, row, start);
-  for_each_owned(start, [&](int slot, place /*position*/) { input[slot] = convert<Input>(part[slot]); });
+  const auto keep = [&](const auto& part) {
+    for_each_owned(start, [&](int slot, place /*position*/) { input[slot] = convert<Input>(part[slot]); });
+  };
+  if constexpr (fused<E>) {
+    keep(fetch(e, row, start));
+  } else if (e.is_run(row.start, supplied)) {  // a short window: predicates cost less than clamped addresses
+    const auto element = e.run(row.start);
+    for_each_owned(start, [&](int slot, place position) { input[slot] = convert<Input>(element(position)); });
+  } else {
+    keep(load_each(e, row.start, start));
+  }
   return input;
 }
 

@@ -154,13 +154,14 @@ class planner {
     const shape<Rank> extents{to.extents};
     const auto spares = pack_of(scratch<T>(extents)...);
     write(spares.apply([](const auto&... spare) { return destination_of(spare...); }));
-    copy_back(to.arrays, spares);
+    copy_back(to.extents, to.arrays, spares);
   }
 
-  template <int... I, class... Arrays, class Spares>
-  void copy_back(const indexed_pack<std::integer_sequence<int, I...>, Arrays...>& to, const Spares& spares) {
-    (pointwise_stage(backend_, destination{extents_of(item<I>(spares).shape()), pack_of(item<I>(to))}, item<I>(spares)),
-     ...);
+  template <int... I, class... T, int Rank, class Spares>
+  [[gnu::cold]] void copy_back(const coords<Rank>& extents,
+                               const indexed_pack<std::integer_sequence<int, I...>, strided<T, Rank>...>& to,
+                               const Spares& spares) {
+    (pointwise_stage(backend_, destination<Rank, T>{extents, pack_of(item<I>(to))}, item<I>(spares)), ...);
   }
 
   // ---- Moving parts of an expression to earlier stages.
@@ -215,7 +216,7 @@ class planner {
   }
 
   template <class T, int Rank>
-  node<memory_op<T, Rank>> scratch(const shape<Rank>& extents) {
+  [[gnu::noinline]] node<memory_op<T, Rank>> scratch(const shape<Rank>& extents) {
     return packed_leaf(static_cast<T*>(backend_.scratch(bytes_of<T>(extents))), extents);
   }
 

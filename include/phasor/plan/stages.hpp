@@ -29,7 +29,7 @@ void tiled_stage(Backend& backend, const Destination& to, const E& e, const coor
 }
 
 template <class Design, class Layout, class Backend, class Rows, class Sink, int Rank>
-void fused_stage(Backend& backend, const Rows& rows, const Sink& sink, const coords<Rank>& extents) {
+[[gnu::noinline]] void fused_stage(Backend& backend, const Rows& rows, const Sink& sink, const coords<Rank>& extents) {
   const auto source = lowering{backend}(rows);
   backend.rows(row_kernel<Design, Layout, Rank, std::remove_const_t<decltype(source)>, Sink>{
       source, sink, extents, row_count(extents), static_cast<int>(sink.halo())});

@@ -50,8 +50,10 @@ array read_npy(const std::filesystem::path& path) {
   for (phasor::index_t extent = 0; extents >> extent; extents.ignore()) count *= result.shape.emplace_back(extent);
 
   const auto read = result.is_double ? read_part<double> : read_part<float>;
-  for (phasor::index_t i = 0; i < count && file; ++i)
-    result.values.push_back({read(file), result.is_complex ? read(file) : 0});
+  for (phasor::index_t i = 0; i < count && file; ++i) {
+    const double re = read(file), im = result.is_complex ? read(file) : 0;
+    result.values.emplace_back(re, im);
+  }
   require(file.good(), "is cut short");
   return result;
 }
