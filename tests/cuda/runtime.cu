@@ -57,6 +57,12 @@ TEST_CASE("CUDA's own element types are viewed in place") {
   CHECK(cfloat{z} == cfloat{1, 2});
 }
 
+TEST_CASE("under nvcc, the host executor still takes host-only functors") {
+  const std::vector<float> values{1, 2};
+  const auto digits = [](float x) { return std::to_string(static_cast<int>(10 / x)).size(); };
+  CHECK(ph::to_vector(ph::host_executor{}, ph::map(digits, ph::view(values))) == std::vector<std::size_t>{2, 1});
+}
+
 TEST_CASE("one shape on two streams at once") {
   const own_stream a, b;
   dice random{1};

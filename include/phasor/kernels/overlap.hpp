@@ -93,6 +93,7 @@ struct gather_evaluator {
 
   // Calls f(frame's start, shift) for each frame that reaches those samples, oldest first. Sample i of them is element
   // i + shift of the frame.
+  PHASOR_DETAIL_CALLS_ANYTHING
   template <int R, class F>
   PHASOR_DETAIL_INLINE void for_each_frame(const coords<R>& start, int count, const F& f) const {
     const index_t first = geometry.offset + start[-1];
