@@ -12,7 +12,7 @@ configure = @cmake -S . -B $(BUILD) --log-level=NOTICE -DPHASOR_REQUIRE_GPU=$(or
 build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: test demo test-gpu bench conformance test-lengths lint format clean
+.PHONY: test demo test-gpu bench conformance test-lengths test-compositions lint format clean
 
 test:
 	$(call require,doctest audio)
@@ -38,10 +38,12 @@ bench:
 	$(call build,benchmark)
 	@$(BUILD)/bench/benchmark
 
+# In a build of its own, since it has more kernels than the tests need.
+conformance: override BUILD := $(BUILD)/every_length
 conformance:
 	$(if $(filter $(EXECUTOR),host emulated cuda),,$(error EXECUTOR must be host, emulated or cuda))
 	$(call require,doctest $(if $(filter cuda,$(EXECUTOR)),nvcc))
-	$(configure)
+	$(configure) -DPHASOR_CONFORMANCE_EVERY_LENGTH=ON
 	$(call build,conformance_$(EXECUTOR))
 	@$(BUILD)/tests/conformance/conformance_$(EXECUTOR) "$(CASES)" "$(RESULTS)"
 
@@ -49,6 +51,11 @@ test-lengths:
 	$(call require,doctest)
 	$(configure)
 	$(call build,every_length)
+
+test-compositions:
+	$(call require,doctest)
+	$(configure)
+	$(call build,more_compositions)
 
 lint:
 	$(call require,doctest audio linters)

@@ -9,8 +9,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
+  execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE gpu_status OUTPUT_QUIET ERROR_QUIET)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE gpu_status OUTPUT_QUIET ERROR_QUIET)
     if(gpu_status EQUAL 0)
       set(CMAKE_CUDA_ARCHITECTURES native)
     else()
@@ -34,6 +34,13 @@ add_compile_options(
 function(phasor_forbid_spills target)
   if(CMAKE_CUDA_ARCHITECTURES STREQUAL "90")
     target_compile_options(${target} PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage,--warning-as-error)
+  endif()
+endfunction()
+
+# Where a test can only be compiled and linked, its kernels need not be optimised.
+function(phasor_hurry_without_gpu target)
+  if(NOT gpu_status EQUAL 0 AND NOT PHASOR_REQUIRE_GPU AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE --Ofast-compile=max)
   endif()
 endfunction()
 

@@ -7,7 +7,7 @@ target_compile_definitions(test_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASS
 target_link_libraries(test_settings INTERFACE phasor::phasor)
 link_libraries(test_settings)
 
-add_library(reference STATIC support/reference.cpp)
+add_library(reference STATIC support/naive.cpp support/reference.cpp)
 target_compile_options(reference PRIVATE -O2)
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC reference)
@@ -21,7 +21,10 @@ endfunction()
 # ---- The emulator, and the sanitizers that its tests run under.
 
 add_library(sanitized INTERFACE)
-target_compile_options(sanitized INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+# Traps and out-of-line checks compile a third faster than reports and inline checks. A null pointer faults by itself.
+target_compile_options(sanitized INTERFACE
+  -fsanitize=address,undefined -fno-sanitize=null,vptr -fsanitize-undefined-trap-on-error -g1
+  $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 target_link_options(sanitized INTERFACE -fsanitize=address,undefined)
 
 add_library(emulator STATIC emulator/block.cpp emulator/executor.cpp emulator/fiber.cpp)
@@ -35,7 +38,8 @@ if(CMAKE_CUDA_COMPILER)
   target_link_libraries(gpu_test_main PUBLIC reference CUDA::cufft)
 endif()
 
-foreach(case elementwise fixed_lengths fusion index_views registry stft transforms)
+foreach(case adjoints compositions elementwise fixed_lengths fusion index_views masks reductions registry shapes stft
+             streaming transforms)
   phasor_add_test(host_${case} cases/${case}.cpp)
   phasor_add_test(emulated_${case} cases/${case}.cpp)
   target_link_libraries(emulated_${case} PRIVATE emulator sanitized)
@@ -43,17 +47,37 @@ foreach(case elementwise fixed_lengths fusion index_views registry stft transfor
     phasor_as_cuda(source cases/${case}.cpp)
     add_executable(cuda_${case} ${source})
     target_link_libraries(cuda_${case} PRIVATE gpu_test_main)
+    phasor_hurry_without_gpu(cuda_${case})
     phasor_add_gpu_test(cuda_${case} cuda_${case})
   endif()
 endforeach()
 target_link_libraries(host_transforms PRIVATE sanitized)
-target_compile_options(host_registry PRIVATE -O1)
 
 # ---- Tests of one executor, or of none.
 
 foreach(case kernels large)
   phasor_add_test(emulated_${case} emulated/${case}.cpp)
   target_link_libraries(emulated_${case} PRIVATE emulator sanitized)
+endforeach()
+
+# These take longer to run than to optimise.
+foreach(test host_registry host_stft emulated_kernels emulated_registry emulated_stft emulated_streaming)
+  target_compile_options(${test} PRIVATE -Og)
+endforeach()
+
+# ---- Sweeps that are too long for `make test`.
+
+add_custom_target(more_compositions)
+foreach(seed RANGE 5 75 5)
+  add_executable(emulated_compositions_${seed} EXCLUDE_FROM_ALL cases/compositions.cpp)
+  add_executable(host_compositions_${seed} EXCLUDE_FROM_ALL cases/compositions.cpp)
+  target_link_libraries(emulated_compositions_${seed} PRIVATE emulator)
+  foreach(test emulated_compositions_${seed} host_compositions_${seed})
+    target_compile_definitions(${test} PRIVATE FIRST_SEED=${seed} SEEDS=5)
+    target_link_libraries(${test} PRIVATE test_main)
+    add_custom_target(run_${test} COMMAND ${test} --minimal)
+    add_dependencies(more_compositions run_${test})
+  endforeach()
 endforeach()
 
 add_custom_target(every_length)

@@ -1,14 +1,20 @@
 #include "audio.hpp"
 
 #include <sndfile.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <cstdio>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
+
+#include "pending_file.hpp"
 
 namespace {
 
@@ -49,42 +55,67 @@ float representable(float sample, int encoding) {
   return std::clamp(std::rint(sample * steps) / steps, -1.0F, 1.0F);
 }
 
-}  // namespace
-
-audio read_audio(const fs::path& path) {
-  const auto problem = [&](const std::string& cause) {
-    return std::runtime_error{"cannot read " + path.string() + ": " + cause};
-  };
-  if (!fs::exists(path)) throw problem("there is no such file");
-  if (fs::is_directory(path)) throw problem("it is a folder");
-  if (fs::is_regular_file(path) && fs::is_empty(path)) throw problem("the file is empty");
-  SF_INFO info{};
-  const sound_file file{sf_open(path.c_str(), SFM_READ, &info)};
-  if (!file) throw problem(sf_strerror(nullptr));
-
-  // In blocks, since a damaged header may promise any length.
-  audio sound{info.samplerate, info.channels, info.format, {}};
-  constexpr sf_count_t block_frames = 4096;
-  std::vector<float> block(block_frames * info.channels);
-  while (const sf_count_t frames = sf_readf_float(file.get(), block.data(), block_frames)) {
-    if (sf_error(file.get()) != SF_ERR_NO_ERROR) break;
-    sound.samples.insert(sound.samples.end(), block.begin(), block.begin() + frames * info.channels);
-  }
-  if (sf_error(file.get()) != SF_ERR_NO_ERROR) throw problem(sf_strerror(file.get()));
-  if (sound.samples.empty()) throw problem("it holds no samples");
-  const bool length_is_exact = info.seekable && info.frames != SF_COUNT_MAX && extension_of(path) != "m1a";
-  if (length_is_exact && sound.length() < info.frames)
-    throw problem("it ends after " + std::to_string(sound.length()) + " of its " + std::to_string(info.frames) +
-                  " samples");
-  const auto bad =
-      std::find_if(sound.samples.begin(), sound.samples.end(), [](float sample) { return !std::isfinite(sample); });
-  if (bad != sound.samples.end())
-    throw problem("sample " + std::to_string((bad - sound.samples.begin()) / sound.channels) +
-                  " is not a finite number");
-  return sound;
+std::runtime_error unreadable(const fs::path& path, const std::string& cause) {
+  return std::runtime_error{"cannot read " + path.string() + ": " + cause};
 }
 
-int format_for(const fs::path& path, const audio& sound) {
+// A pipe can be read only once, so it is copied to a file that has no name.
+std::shared_ptr<std::FILE> copy_of_pipe(const fs::path& path) {
+  std::ifstream pipe{path, std::ios::binary};
+  std::FILE* const file = pipe ? std::tmpfile() : nullptr;
+  if (!file) throw unreadable(path, std::generic_category().message(errno));
+  std::shared_ptr<std::FILE> copy{file, [](std::FILE* open) { std::fclose(open); }};
+  for (std::vector<char> bytes(1 << 16); pipe.read(bytes.data(), std::ssize(bytes)).gcount() > 0;)
+    std::fwrite(bytes.data(), 1, pipe.gcount(), file);
+  if (std::fflush(file) != 0 || std::ferror(file)) throw unreadable(path, "there is no room for a temporary copy");
+  return copy;
+}
+
+sound_file open_for_reading(const fs::path& path, std::FILE* copy, SF_INFO& info) {
+  const bool rewound = copy && lseek(fileno(copy), 0, SEEK_SET) == 0;
+  sound_file file{rewound ? sf_open_fd(fileno(copy), SFM_READ, &info, SF_FALSE)
+                          : sf_open(path.c_str(), SFM_READ, &info)};
+  if (!file) throw unreadable(path, sf_strerror(nullptr));
+  return file;
+}
+
+void play_file(const fs::path& path, std::FILE* copy, const block_sink& sink) {
+  SF_INFO info{};
+  const sound_file file = open_for_reading(path, copy, info);
+  std::vector<float> samples(block_length * info.channels);
+  sf_count_t length = 0;
+  while (const sf_count_t frames = sf_readf_float(file.get(), samples.data(), block_length)) {
+    if (sf_error(file.get()) != SF_ERR_NO_ERROR) break;
+    const auto block = std::span{samples}.first(frames * info.channels);
+    const auto bad = std::find_if(block.begin(), block.end(), [](float sample) { return !std::isfinite(sample); });
+    if (bad != block.end())
+      throw unreadable(
+          path, "sample " + std::to_string(length + (bad - block.begin()) / info.channels) + " is not a finite number");
+    sink(block);
+    length += frames;
+  }
+  if (sf_error(file.get()) != SF_ERR_NO_ERROR) throw unreadable(path, sf_strerror(file.get()));
+  if (length == 0) throw unreadable(path, "it holds no samples");
+  const bool is_mpeg = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;  // whose headers only estimate
+  if (info.seekable && info.frames != SF_COUNT_MAX && !is_mpeg && length < info.frames)
+    throw unreadable(path,
+                     "it ends after " + std::to_string(length) + " of its " + std::to_string(info.frames) + " samples");
+}
+
+}  // namespace
+
+recording open_recording(const fs::path& path) {
+  if (!fs::exists(path)) throw unreadable(path, "there is no such file");
+  if (fs::is_directory(path)) throw unreadable(path, "it is a folder");
+  if (fs::is_regular_file(path) && fs::is_empty(path)) throw unreadable(path, "the file is empty");
+  const auto copy = fs::is_fifo(path) ? copy_of_pipe(path) : nullptr;
+  SF_INFO info{};
+  open_for_reading(path, copy.get(), info);
+  return {info.samplerate, info.channels, info.format, info.frames,
+          [path, copy](const block_sink& sink) { play_file(path, copy.get(), sink); }};
+}
+
+int format_for(const fs::path& path, const recording& sound) {
   const int own = sound.format & SF_FORMAT_TYPEMASK, container = container_for(extension_of(path), own);
   if (container == 0)
     throw std::runtime_error{"cannot write " + path.string() + ": give it an extension such as .wav or .flac"};
@@ -105,19 +136,20 @@ int format_for(const fs::path& path, const audio& sound) {
                            std::to_string(sound.channels) + " channels"};
 }
 
-void write_audio(const fs::path& path, const audio& sound, int format) {
-  SF_INFO info{0, sound.rate, sound.channels, format, 0, 0};
+void write_audio(const fs::path& path, int format, const recording& like, const block_source& source) {
+  SF_INFO info{0, like.rate, like.channels, format, 0, 0};
   sound_file file{sf_open(path.c_str(), SFM_WRITE, &info)};
-  if (!file) throw std::runtime_error{sf_strerror(nullptr)};
+  if (!file) throw write_error{sf_strerror(nullptr)};
   sf_command(file.get(), SFC_SET_CLIPPING, nullptr, SF_TRUE);
 
-  // In blocks, as the Vorbis encoder needs.
-  for (sf_count_t start = 0, frames = 0; start < sound.length(); start += frames) {
-    frames = std::min<sf_count_t>(4096, sound.length() - start);
-    const auto first = sound.samples.begin() + start * sound.channels;
-    std::vector<float> block{first, first + frames * sound.channels};
-    for (float& sample : block) sample = representable(sample, format & SF_FORMAT_SUBMASK);
-    if (sf_writef_float(file.get(), block.data(), frames) != frames) throw std::runtime_error{sf_strerror(file.get())};
-  }
-  if (const int status = sf_close(file.release())) throw std::runtime_error{sf_error_number(status)};
+  std::vector<float> part;
+  source([&](std::span<const float> block) {
+    for (; !block.empty(); block = block.subspan(part.size())) {
+      const sf_count_t frames = std::min<sf_count_t>(4096, std::ssize(block) / like.channels);  // as Vorbis needs
+      part.assign(block.begin(), block.begin() + frames * like.channels);
+      for (float& sample : part) sample = representable(sample, format & SF_FORMAT_SUBMASK);
+      if (sf_writef_float(file.get(), part.data(), frames) != frames) throw write_error{sf_strerror(file.get())};
+    }
+  });
+  if (const int status = sf_close(file.release())) throw write_error{sf_error_number(status)};
 }

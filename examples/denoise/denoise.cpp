@@ -1,93 +1,120 @@
 // Compiled by nvcc where there is one, and otherwise as plain C++.
 #include "denoise.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <phasor/phasor.hpp>
+
+#include "survey.hpp"
 
 namespace {
 
 namespace ph = phasor;
 
-// Spectral subtraction. `noise` is the noise's power, [channels, 1, bins].
-template <class Spectrum>
-auto subtract_noise(const Spectrum& spectrum, const ph::tensor<float, 3>& noise, const denoise_settings& settings) {
-  const double least_gain = std::pow(10.0, -settings.reduction_db / 20);
-  return ph::let(spectrum, [&](const auto& X) {
-    return X * ph::maximum(1 - settings.strength * noise / (ph::abs2(X) + 1e-30), least_gain);
-  });
-}
-
-// The slice moves down to the transform's input, so only the chosen frames are computed.
 template <class Executor, ph::index_t N>
-spectrogram survey(const Executor& ex, const ph::tensor<float, 2>& signal, const ph::framing<N>& framing) {
-  const auto power = ph::abs2(ph::stft(signal, framing));
-  const auto chosen = ph::slice<1>(power, 0, ph::end, 1 + power.extent(1) / 4000);
-  return {chosen.extent(0), chosen.extent(1), chosen.extent(2), ph::to_vector(ex, chosen)};
-}
-
-// Each bin's quietest fifth is taken to be noise alone. Noise power is exponentially distributed, so that quantile
-// gives its mean. Digital silence says nothing about the noise, and is left out.
-std::vector<float> estimate_noise(const spectrogram& heard) {
-  constexpr double quantile = 0.2;
-  constexpr std::size_t least_frames = 16;
-  std::vector<float> noise, powers;
-  for (ph::index_t channel = 0; channel < heard.channels; ++channel) {
-    for (ph::index_t bin = 0; bin < heard.bins; ++bin) {
-      powers.clear();
-      for (ph::index_t frame = 0; frame < heard.frames; ++frame)
-        if (const float power = heard.at(channel, frame, bin); power > 0) powers.push_back(power);
-      const auto quiet = powers.begin() + std::lround(quantile * static_cast<double>(powers.size()));
-      std::nth_element(powers.begin(), quiet, powers.end());
-      noise.push_back(powers.size() < least_frames ? 0 : static_cast<float>(*quiet / -std::log(1 - quantile)));
-    }
+class denoiser {
+ public:
+  denoiser(const Executor& ex, const ph::framing<N>& framing, const recording& noisy, const std::vector<float>& noise,
+           const denoise_settings& settings, const block_sink& cleaned)
+      : ex_{ex},
+        channels_{noisy.channels},
+        method_{settings.method},
+        floor_{std::pow(10.0, -settings.reduction_db / 20)},
+        noise_{ph::evaluate(ex, ph::view(noise, {channels_, 1, framing.bins()}))},
+        state_{ex, noise_.shape()},
+        in_{ex, {channels_, block_length}},
+        out_{ex, {block_length + framing.n_fft(), channels_}},
+        analysis_{ex, framing, ph::shape{channels_}, block_length},
+        synthesis_{ex, framing, ph::shape{channels_}, framing.frames(block_length)},
+        framing_{framing},
+        cleaned_{cleaned} {
+    ph::assign(ex, noise_, noise_ * settings.strength.value_or(method_ == denoise_method::wiener ? 1.0F : 4.0F));
+    ph::assign(ex, state_, 0.0F);
   }
-  return noise;
-}
 
-template <class Executor, class Length>
-denoise_result denoise_on(const Executor& ex, Length n_fft, const audio& noisy, const denoise_settings& settings) {
-  const ph::index_t channels = noisy.channels, length = noisy.length();
-  const ph::framing framing{n_fft, {.hop = n_fft / 4}};
-  const auto x = ph::evaluate(ex, ph::host_view(noisy.samples.data(), {channels, length}, {1, channels}));
-  const ph::tensor<float, 2> y{ex, x.shape()};
+  void push(std::span<const float> block) {
+    resumed_ = clock::now();
+    const ph::index_t length = std::ssize(block) / channels_;
+    const auto chunk = ph::slice(in_, 0, length);
+    ph::assign(ex_, chunk, ph::host_view(block.data(), {channels_, length}, {1, channels_}));
+    owed_ += length;
+    give_out(masked(analysis_.push(chunk)));
+  }
 
-  denoise_result result;
-  result.before = survey(ex, x, framing);
-  const std::vector<float> estimate = estimate_noise(result.before);
-  result.found_noise = *std::max_element(estimate.begin(), estimate.end()) > 0;
-  const auto noise = ph::evaluate(ex, ph::view(estimate, {channels, 1, framing.bins()}));
+  denoise_report finish() {
+    resumed_ = clock::now();
+    give_out(masked(analysis_.flush()));
+    give_out(synthesis_.flush(owed_));
+    return report_;
+  }
 
-  const auto cleaned = ph::istft(subtract_noise(ph::stft(x, framing), noise, settings), framing, length);
-  result.schedule = to_string(ph::explain(y, cleaned));
-  ph::prepare(ex, y, cleaned);
-  const auto start = std::chrono::steady_clock::now();
-  ph::assign(ex, y, cleaned);
-  ex.synchronize();
-  result.seconds = std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+ private:
+  using clock = std::chrono::steady_clock;
 
-  result.after = survey(ex, y, framing);
-  result.cleaned = noisy;
-  const std::vector<float> planar = ph::to_vector(ex, y);
-  ph::assign(ph::host_executor{}, ph::host_view(result.cleaned.samples.data(), {channels, length}, {1, channels}),
-             ph::view(planar, {channels, length}));
-  return result;
-}
+  template <class Spectrum>
+  auto masked(const Spectrum& spectrum) {
+    const auto with_state = [&](const auto& mask) {
+      note_schedule(spectrum * mask.values);
+      return synthesis_.push(spectrum * mask.values, state_, mask.state);
+    };
+    if (method_ == denoise_method::wiener)
+      return with_state(ph::wiener_mask(spectrum, noise_, {.smoothing = 0.96, .floor = floor_}, state_));
+    if (method_ == denoise_method::gate) return with_state(ph::gate_mask(spectrum, noise_, {.floor = floor_}, state_));
+
+    const auto subtracted =
+        ph::let(spectrum, [&](const auto& X) { return X * ph::subtraction_mask(X, noise_, {.floor = floor_}); });
+    note_schedule(subtracted);
+    return synthesis_.push(subtracted);
+  }
+
+  template <class Spectrum>
+  void note_schedule(const Spectrum& spectrum) {
+    if (report_.schedule.empty() && spectrum.size() > 0)
+      report_.schedule = to_string(ph::explain(ph::istft(spectrum, framing_, 1)));
+  }
+
+  template <class Samples>
+  void give_out(const Samples& samples) {
+    const ph::index_t length = samples.extent(1);
+    ph::assign(ex_, ph::slice<0>(out_, 0, length), ph::permute<1, 0>(samples));
+    const std::vector<float> interleaved = ph::to_vector(ex_, out_);
+    owed_ -= length;
+    report_.seconds += std::chrono::duration<double>{clock::now() - resumed_}.count();
+    cleaned_(std::span{interleaved}.first(length * channels_));
+    resumed_ = clock::now();
+  }
+
+  Executor ex_;
+  ph::index_t channels_;
+  denoise_method method_;
+  double floor_;
+  ph::tensor<float, 3> noise_, state_;
+  ph::tensor<float, 2> in_, out_;
+  ph::stft_stream<Executor, N, 1> analysis_;
+  ph::istft_stream<Executor, N, 1> synthesis_;
+  ph::framing<N> framing_;
+  const block_sink& cleaned_;
+  ph::index_t owed_ = 0;  // samples taken in and not yet given out
+  clock::time_point resumed_;
+  denoise_report report_;
+};
 
 }  // namespace
 
-denoise_result denoise(const audio& noisy, const denoise_settings& settings) {
-  const auto run = [&](const auto& ex, const std::string& name) {
-    const ph::index_t n_fft = noisy.rate <= 32000 ? 512 : 2048;  // tens of milliseconds
-    denoise_result result =
-        ph::with_fixed<512, 2048>(n_fft, [&](auto n) { return denoise_on(ex, n, noisy, settings); });
-    result.executor = name;
-    return result;
+denoise_report denoise(const recording& noisy, const std::vector<float>& noise, const denoise_settings& settings,
+                       const block_sink& cleaned) {
+  const auto run = [&](const auto& ex, auto n_fft, const std::string& name) {
+    denoiser stream{ex, ph::framing{n_fft, {.hop = n_fft / 4}}, noisy, noise, settings, cleaned};
+    noisy.play([&](std::span<const float> block) { stream.push(block); });
+    denoise_report report = stream.finish();
+    report.executor = name;
+    return report;
   };
+  return ph::with_fixed<512, 2048>(frame_length(noisy.rate), [&](auto n_fft) {
 #ifdef __CUDACC__
-  if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, "the GPU");
+    if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, n_fft, "the GPU");
 #endif
-  const ph::host_executor host;
-  return run(host, "the host, with " + std::to_string(host.threads()) + " threads");
+    const ph::host_executor host;
+    return run(host, n_fft, "the host, with " + std::to_string(host.threads()) + " threads");
+  });
 }

@@ -1,31 +1,25 @@
 // The signal processing of the example, on the GPU if there is one.
 #pragma once
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "audio.hpp"
 
+enum class denoise_method : unsigned char { wiener, subtract, gate };
+
 struct denoise_settings {
-  float strength = 3;       // how many times the estimated noise is subtracted
-  float reduction_db = 20;  // the most that any bin is turned down
+  denoise_method method = denoise_method::wiener;
+  std::optional<float> strength;  // what the estimated noise is multiplied by
+  float reduction_db = 20;        // the most that any bin is turned down
   bool host_only = false;
 };
 
-// The power in at most a few thousand evenly spaced frames.
-struct spectrogram {
-  std::int64_t channels = 0, frames = 0, bins = 0;
-  std::vector<float> power;
-
-  float at(std::int64_t channel, std::int64_t frame, std::int64_t bin) const {
-    return power[(channel * frames + frame) * bins + bin];
-  }
-};
-
-struct denoise_result {
-  audio cleaned;
-  spectrogram before, after;
+struct denoise_report {
   std::string executor, schedule;
-  double seconds = 0;       // of the one assignment that masks
-  bool found_noise = true;  // false if there was too little sound to estimate it from
+  double seconds = 0;  // without reading and writing
 };
 
-denoise_result denoise(const audio& noisy, const denoise_settings& settings);
+// `noise` is its power, [channels, bins].
+denoise_report denoise(const recording& noisy, const std::vector<float>& noise, const denoise_settings& settings,
+                       const block_sink& cleaned);

@@ -2,8 +2,10 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "denoise.hpp"
 #include "pending_file.hpp"
 #include "picture.hpp"
+#include "progress_bar.hpp"
 #include "test_signal.hpp"
 
 namespace {
@@ -11,6 +13,7 @@ namespace {
 struct options {
   std::string input, output = "denoised.wav", picture;
   denoise_settings settings;
+  bool progress = false;
 };
 
 void describe(CLI::App& app, options& chosen) {
@@ -19,50 +22,86 @@ void describe(CLI::App& app, options& chosen) {
       ->capture_default_str();
   app.add_option("--picture", chosen.picture,
                  "The before-and-after spectrogram; by default the output's name with .png");
-  app.add_option("--strength", chosen.settings.strength, "How many times the estimated noise is subtracted")
-      ->check(CLI::Range(0.0, 100.0).description("0 to 100"))
-      ->capture_default_str();
+  using enum denoise_method;
+  static const std::map<std::string, denoise_method> methods{
+      {"wiener", wiener}, {"subtract", subtract}, {"gate", gate}};
+  app.add_option_function<std::string>(
+         "--method", [&](const std::string& name) { chosen.settings.method = methods.at(name); },
+         "The decision-directed Wiener filter, spectral subtraction or spectral gating")
+      ->check(CLI::IsMember{methods})
+      ->default_str("wiener");
+  app.add_option("--strength", chosen.settings.strength,
+                 "What the estimated noise power is multiplied by; by default 1 for wiener and 4 for the others")
+      ->check(CLI::Range(0.0, 100.0).description("0 to 100"));
   app.add_option("--reduction", chosen.settings.reduction_db, "The most that any bin is turned down, in dB")
       ->check(CLI::Range(0.0, 120.0).description("0 to 120"))
       ->capture_default_str();
   app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
+  app.add_flag("--progress", chosen.progress, "Draw the progress bar even if the errors do not go to a terminal");
+}
+
+void print(const denoise_report& report, double duration) {
+  std::printf("Ran on:   %s\n", report.executor.c_str());
+  std::printf("Schedule: the mask of a block, on a GPU, is %s\n", report.schedule.c_str());
+  std::printf("Speed:    %.4g s of audio in %.4g ms, %.0f times real time\n", duration, 1000 * report.seconds,
+              duration / report.seconds);
 }
 
 void run(const options& chosen) {
   const bool made_up = chosen.input.empty();
-  const audio noisy = made_up ? with_noise(make_tune()) : read_audio(chosen.input);
+  const recording noisy = made_up ? recording_of(make_noisy_tune()) : open_recording(chosen.input);
   const int format = format_for(chosen.output, noisy);
   const std::string picture_name =
       chosen.picture.empty() ? std::filesystem::path{chosen.output}.replace_extension("png").string() : chosen.picture;
   const pending_file output{chosen.output}, picture{picture_name};
-  if (picture.target() == output.target() ||
-      (!made_up && picture.target() == std::filesystem::weakly_canonical(chosen.input)))
+  if (std::error_code missing;
+      picture.target() == output.target() || equivalent(picture.target(), chosen.input, missing))
     throw std::runtime_error{"cannot write " + picture_name + ": the picture would replace the audio"};
 
-  const denoise_result result = denoise(noisy, chosen.settings);
-  output.write([&](const auto& path) { write_audio(path, result.cleaned, format); });
-  picture.write([&](const auto& path) { write_picture(path, result); });
+  // Two passes: one to find the noise, and one to take it out.
+  const spectrogram before =
+      survey(noisy, with_progress(noisy, "Listening", noisy.promised_length, chosen.progress).play);
+  const std::vector<float> noise = estimate_noise(before);
+  const bool found_noise = *std::max_element(noise.begin(), noise.end()) > 0;
+
+  denoise_report report;
+  std::vector<float> cleaned_tune;
+  const auto clean = [&](const block_sink& to_file, const block_sink& to_picture) {
+    const auto to_all = [&](std::span<const float> block) {
+      to_file(block);
+      to_picture(block);
+      if (made_up) cleaned_tune.insert(cleaned_tune.end(), block.begin(), block.end());
+    };
+    if (found_noise)
+      report =
+          denoise(with_progress(noisy, "Cleaning", before.length, chosen.progress), noise, chosen.settings, to_all);
+    else noisy.play(to_all);
+  };
+  spectrogram after;
+  output.write([&](const auto& path) {
+    write_audio(path, format, noisy, [&](const block_sink& to_file) {
+      after = survey(noisy, [&](const block_sink& to_picture) { clean(to_file, to_picture); });
+    });
+  });
+  picture.write([&](const auto& path) { write_picture(path, before, after, noisy.rate); });
   output.commit();
   picture.commit();
 
   std::printf("Input:    %s, %d Hz, %d channel%s, %lld samples\n",
               made_up ? "a tune in white noise" : chosen.input.c_str(), noisy.rate, noisy.channels,
-              noisy.channels == 1 ? "" : "s", static_cast<long long>(noisy.length()));
-  std::printf("Ran on:   %s\n", result.executor.c_str());
-  std::printf("Schedule: on a GPU, %s\n", result.schedule.c_str());
-  std::printf("Speed:    %.3g s of audio in %.3g ms, %.0f times real time\n", noisy.seconds(), 1000 * result.seconds,
-              noisy.seconds() / result.seconds);
-  if (!result.found_noise) std::printf("Note:     too short or too silent to estimate the noise, so it is unchanged\n");
+              noisy.channels == 1 ? "" : "s", static_cast<long long>(before.length));
+  if (found_noise) print(report, static_cast<double>(before.length) / noisy.rate);
+  else std::printf("Note:     too short or too silent to estimate the noise, so it is unchanged\n");
   if (made_up)
-    std::printf("SNR:      %.1f dB before, %.1f dB after\n", snr_db(make_tune(), noisy),
-                snr_db(make_tune(), result.cleaned));
+    std::printf("SNR:      %.1f dB before, %.1f dB after\n", snr_db(make_tune(), make_noisy_tune()),
+                snr_db(make_tune(), cleaned_tune));
   std::printf("Wrote:    %s and %s\n", chosen.output.c_str(), picture_name.c_str());
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app{"Removes stationary noise from a recording by spectral subtraction.", "denoise"};
+  CLI::App app{"Removes stationary noise from a recording of any length.", "denoise"};
   options chosen;
   describe(app, chosen);
   try {

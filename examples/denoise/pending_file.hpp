@@ -6,6 +6,11 @@
 #include <stdexcept>
 #include <string>
 
+// Why a write failed. pending_file adds the name of the file.
+struct write_error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class pending_file {
   using path = std::filesystem::path;
 
@@ -31,7 +36,7 @@ class pending_file {
   void write(const Write& to_path) const {
     try {
       to_path(draft_);
-    } catch (const std::runtime_error& error) {
+    } catch (const write_error& error) {
       throw problem(error.what());
     }
   }

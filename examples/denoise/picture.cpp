@@ -9,6 +9,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "pending_file.hpp"
+
 namespace {
 
 using colour = std::array<unsigned char, 3>;
@@ -58,7 +60,7 @@ class canvas {
       static_cast<std::ofstream*>(to)->write(static_cast<char*>(bytes), count);
     };
     if (!stbi_write_png_to_func(append, &file, width, height, 3, pixels_.data(), 0) || !file.flush())
-      throw std::runtime_error{"the picture could not be saved"};
+      throw write_error{"the picture could not be saved"};
   }
 
  private:
@@ -78,8 +80,8 @@ void for_each_tick(double end, const char* unit, const auto& mark) {
 
 // The mean over the channels, frames and bins that fall on a pixel.
 double power_at(const spectrogram& s, std::int64_t x, std::int64_t y) {
-  const std::int64_t frame = x * s.frames / plot_width,
-                     frames = std::max<std::int64_t>((x + 1) * s.frames / plot_width - frame, 1);
+  const std::int64_t frame = x * s.frames() / plot_width,
+                     frames = std::max<std::int64_t>((x + 1) * s.frames() / plot_width - frame, 1);
   const std::int64_t bin = y * s.bins / plot_height,
                      bins = std::max<std::int64_t>((y + 1) * s.bins / plot_height - bin, 1);
   double sum = 0;
@@ -88,7 +90,7 @@ double power_at(const spectrogram& s, std::int64_t x, std::int64_t y) {
   return sum / static_cast<double>(s.channels * frames * bins);
 }
 
-void draw_panel(canvas& picture, int top, const char* title, const spectrogram& s, double peak, const audio& sound) {
+void draw_panel(canvas& picture, int top, const char* title, const spectrogram& s, double peak, int rate) {
   const int bottom = top + plot_height;
   picture.write(left, top - 16, 0, title);
   for (int y = 0; y < plot_height; ++y) {
@@ -96,12 +98,12 @@ void draw_panel(canvas& picture, int top, const char* title, const spectrogram& 
       picture.fill(left + x, bottom - 1 - y, 1, 1, heat(1 + 10 * std::log10(power_at(s, x, y) / peak) / range_db));
     picture.fill(left + plot_width + 16, bottom - 1 - y, 16, 1, heat(y / (plot_height - 1.0)));
   }
-  for_each_tick(sound.seconds(), "s", [&](double fraction, const std::string& label) {
+  for_each_tick(static_cast<double>(s.length) / rate, "s", [&](double fraction, const std::string& label) {
     const int x = left + static_cast<int>(fraction * (plot_width - 1));
     picture.fill(x, bottom, 1, 6, ink);
     picture.write(x, bottom + 20, 0.5, label);
   });
-  for_each_tick(sound.rate / 2000.0, "kHz", [&](double fraction, const std::string& label) {
+  for_each_tick(rate / 2000.0, "kHz", [&](double fraction, const std::string& label) {
     const int y = bottom - 1 - static_cast<int>(fraction * (plot_height - 1));
     picture.fill(left - 6, y, 6, 1, ink);
     picture.write(left - 12, y, 1, label);
@@ -112,10 +114,10 @@ void draw_panel(canvas& picture, int top, const char* title, const spectrogram& 
 
 }  // namespace
 
-void write_picture(const std::filesystem::path& path, const denoise_result& result) {
-  const double peak = *std::max_element(result.before.power.begin(), result.before.power.end());
+void write_picture(const std::filesystem::path& path, const spectrogram& before, const spectrogram& after, int rate) {
+  const double peak = *std::max_element(before.power.begin(), before.power.end());
   canvas picture;
-  draw_panel(picture, above, "Before", result.before, peak, result.cleaned);
-  draw_panel(picture, panel_height + above, "After", result.after, peak, result.cleaned);
+  draw_panel(picture, above, "Before", before, peak, rate);
+  draw_panel(picture, panel_height + above, "After", after, peak, rate);
   picture.save(path);
 }

@@ -1,5 +1,5 @@
 // The before-and-after spectrogram.
 #pragma once
-#include "denoise.hpp"
+#include "survey.hpp"
 
-void write_picture(const std::filesystem::path& path, const denoise_result& result);
+void write_picture(const std::filesystem::path& path, const spectrogram& before, const spectrogram& after, int rate);

@@ -1,9 +1,13 @@
 // All of phasor. `cuda_executor` is there when nvcc compiles it.
 #pragma once
+#include <phasor/dsp/adjoints.hpp>
+#include <phasor/dsp/istft_stream.hpp>
+#include <phasor/dsp/masks.hpp>
 #include <phasor/dsp/stft.hpp>
+#include <phasor/dsp/stft_stream.hpp>
 #include <phasor/exec/assign.hpp>
-#include <phasor/expr/math.hpp>
-#include <phasor/expr/operators.hpp>
+#include <phasor/expr/generators.hpp>
+#include <phasor/expr/random.hpp>
 #include <phasor/plan/explain.hpp>
 
 #ifdef __CUDACC__

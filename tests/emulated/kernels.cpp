@@ -13,9 +13,12 @@ std::vector<float> masked(const test_executor& ex, Length n_fft, unsigned seed, 
   return ph::to_vector(ex, ph::istft(spectrum * make_sample<float>(ex, random, spectrum.shape()).tensor, framing));
 }
 
-// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, and a change of layout.
+// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, a change of layout, and
+// sums over and along a row.
 std::vector<std::vector<float>> exercise(const test_executor& ex) {
-  return {masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
+  const auto shares = [](const auto& power) { return ph::cumsum(power) / ph::sum<-1>(power, ph::keepdims); };
+  return {ph::to_vector(ex, ph::let(ph::abs2(ph::rfft(ramp(ex, ph::shape{8, 1080}), ph::fixed<1080>)), shares)),
+          masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
           ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64))};
 }
 
@@ -39,7 +42,7 @@ TEST_CASE("leaving out any barrier gives a wrong result") {
   const auto expected = exercise(intact);
   REQUIRE(exercise(intact) == expected);  // in another order of threads
   const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
-  CHECK(barriers.size() == 7);
+  CHECK(barriers.size() == 12);
   for (const std::string& barrier : barriers) {
     CAPTURE(barrier);
     const test_executor broken;

@@ -34,7 +34,8 @@ class scheduler {
     const auto body = [this] { kernel_(block{*this, current_}); };
     for (int thread = 0; thread < shape_.threads; ++thread) {
       fibers()[thread].reset(body);
-      threads_[thread] = {};
+      threads_[thread].state = status::ready;
+      threads_[thread].shuffles = 0;
       ready_[thread / warp_size].push_back(thread);
     }
     while (choose_thread()) {
@@ -56,7 +57,7 @@ class scheduler {
     status state = status::ready;
     call_site site{};
     int shuffles = 0;
-    phasor::complex<double> offered[2]{};  // in turn, as a lane may offer again before the others have read
+    std::vector<char> offered[2]{};  // in turn, as a lane may offer again before the others have read
   };
 
   static std::deque<fiber>& fibers() {
@@ -94,14 +95,13 @@ class scheduler {
     fibers()[current_].yield();
   }
 
-  phasor::complex<double> shuffle(phasor::complex<double> value, int lane) {
+  void shuffle(char* value, std::size_t size, int lane) {
     const int source = current_ / warp_size * warp_size + lane, turn = threads_[current_].shuffles++;
-    threads_[current_].offered[turn % 2] = value;
+    threads_[current_].offered[turn % 2].assign(value, value + size);
     wait(status::at_warp_barrier, call_site{});
     if (lane >= 0 && lane < warp_size && source < shape_.threads && threads_[source].shuffles > turn)
-      return threads_[source].offered[turn % 2];
-    fault_ = "shuffle from lane " + std::to_string(lane) + ", which is not taking part";
-    return {};
+      std::copy_n(threads_[source].offered[turn % 2].begin(), size, value);
+    else fault_ = "shuffle from lane " + std::to_string(lane) + ", which is not taking part";
   }
 
   // As on the GPU, threads that have exited are not waited for.
@@ -141,8 +141,8 @@ std::byte* block::shared() const { return scheduler_->shared_.data(); }
 void block::sync(call_site site) const { scheduler_->barrier(scheduler::status::at_block_barrier, site); }
 void block::sync_warp(call_site site) const { scheduler_->barrier(scheduler::status::at_warp_barrier, site); }
 
-phasor::complex<double> block::shuffle_wide(phasor::complex<double> value, int lane) const {
-  return scheduler_->shuffle(value, lane);
+void block::shuffle_bytes(void* value, std::size_t size, int lane) const {
+  scheduler_->shuffle(static_cast<char*>(value), size, lane);
 }
 
 void run_grid(const grid& shape, schedule_options& options, kernel_ref kernel) {

@@ -33,13 +33,14 @@ class block {
   void sync(call_site site) const;
   void sync_warp(call_site site) const;
 
-  template <class Real>
-  phasor::complex<Real> shuffle(phasor::complex<Real> value, int lane) const {
-    return phasor::complex<Real>{shuffle_wide(value, lane)};
+  template <class V>
+  V shuffle(V value, int lane) const {
+    shuffle_bytes(&value, sizeof value, lane);
+    return value;
   }
 
  private:
-  phasor::complex<double> shuffle_wide(phasor::complex<double> value, int lane) const;
+  void shuffle_bytes(void* value, std::size_t size, int lane) const;
 
   scheduler* scheduler_;
   int thread_;

@@ -12,6 +12,9 @@
 #pragma weak __sanitizer_finish_switch_fiber
 #pragma weak __asan_unpoison_memory_region
 
+// UBSan traps, and this has AddressSanitizer say where.
+extern "C" const char* __asan_default_options() { return "handle_sigill=1"; }  // NOLINT(bugprone-reserved-identifier)
+
 namespace emulator {
 namespace {
 

@@ -23,9 +23,29 @@ refuses() {
 says '--strength' --help
 says 'SNR: +[0-9]\.[0-9] dB before, (1[6-9]|2[0-9])\.[0-9] dB after' --output tune.wav
 [[ $(head -c 4 tune.png | tail -c 3) == PNG ]] || fail "there is no picture"
+for method in subtract gate; do
+  says 'dB before, (1[3-9]|2[0-9])\.[0-9] dB after' --method $method --output $method.wav
+done
+says '1 kernel' tune.wav out.wav --method subtract
+"$denoise" tune.wav out.wav --progress 2>&1 | grep -a 'Cleaning .*#\] 100%' >/dev/null || fail "there is no progress bar"
+
+# A pipe gives what the file gives.
+says '96000 samples' <(cat tune.wav) piped.wav
+cmp out.wav piped.wav || fail "a pipe was read differently"
+
+# Ten minutes take no more memory than one: the tune, repeated under a header that leaves the length open.
+peak_kilobytes() {
+  { head -c 40 tune.wav && printf '\xff\xff\xff\xff' && for ((i = 0; i < $1; ++i)); do tail -c +45 tune.wav; done; } >long.wav
+  "$denoise" long.wav long_out.wav --host >/dev/null &
+  local peak=0 now
+  while now=$(awk '/VmHWM/ { print $2 }' /proc/$!/status 2>/dev/null) && [[ $now ]]; do peak=$now && sleep 0.02; done
+  wait $! && (($(wc -c <long_out.wav) == $(wc -c <long.wav))) && rm long*.wav && echo "$peak"
+}
+minute=$(peak_kilobytes 10) && ten_minutes=$(peak_kilobytes 100) || fail "a long file was not cleaned whole"
+((ten_minutes < minute + 10000)) || fail "one minute took $minute kB, and ten took $ten_minutes kB"
 
 # Rate, channels and length survive each container.
-says '1 kernel' tune.wav tune.flac
+says '3 kernels' tune.wav tune.flac
 says '16000 Hz, 1 channel, 96000 samples' tune.flac tune.ogg
 says '16000 Hz, 1 channel, 96000 samples' tune.ogg again.aiff
 
@@ -44,8 +64,9 @@ refuses 'is empty' empty.wav tune.wav
 refuses 'cannot read text.wav' text.wav tune.wav
 refuses 'no samples' header_only.wav tune.wav
 refuses 'cannot read cut.flac' cut.flac tune.wav
-refuses 'folder does not exist' tune.wav out.wav --picture nowhere/out.png
+refuses 'folder does not exist' tune.wav new.wav --picture nowhere/out.png
 refuses 'extension' tune.wav out.txt
 refuses 'would replace the audio' tune.wav out.wav --picture tune.wav
+refuses 'method' tune.wav out.wav --method magic
 refuses 'strength' tune.wav out.wav --strength -1
 echo "denoise works"

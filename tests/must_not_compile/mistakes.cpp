@@ -5,6 +5,10 @@ struct host_only {
   float operator()(float x) const { return x; }
 };
 
+struct host_only_pair {
+  float operator()(float a, float b) const { return a + b; }
+};
+
 // NOLINTNEXTLINE(misc-use-internal-linkage): nvcc would drop an unused function before compiling its kernels
 void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph::tensor<float, 2>& x,
              [[maybe_unused]] std::vector<float>& host) {
@@ -24,6 +28,14 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::rfft(ph::fft(x));
 #elif defined(WRONG_FUNCTOR)            // this function cannot be called
   ph::map(host_only{}, ph::fft(x));
+#elif defined(REPEATED_AXIS)            // an axis is named twice
+  ph::sum<1, -1>(x);
+#elif defined(INCOMPLETE_PERMUTATION)   // permute must name each axis once
+  ph::permute<1>(x);
+#elif defined(COMPLEX_MAXIMUM)          // only real values have an order
+  ph::max(ph::fft(x));
+#elif defined(WRONG_STEP)               // this step cannot be called
+  ph::recur(host_only{}, 0.0, x);
 #elif defined(CONST_DESTINATION)        // a view of const elements
   ph::assign(ph::host_executor{}, ph::view(std::as_const(host)), 0);
 #elif defined(LAZY_DESTINATION)         // a destination is a tensor, a view, or a slice of one
@@ -42,5 +54,9 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::assign(ex, x, ph::map(host_only{}, x));
 #elif defined(NVCC_HOST_ONLY_EPILOGUE)  // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::assign(ex, x, ph::map(host_only{}, ph::overlap_add(ph::irfft(x, ph::fixed<16>), 4)));
+#elif defined(NVCC_HOST_ONLY_STEP)      // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
+  ph::assign(ex, x, ph::recur(host_only_pair{}, 0.0, x).values);
+#elif defined(NVCC_HOST_ONLY_REDUCER)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
+  ph::evaluate(ex, ph::reduce<-1>(host_only_pair{}, 0, x));
 #endif
 }

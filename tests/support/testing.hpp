@@ -7,7 +7,7 @@
 #include <random>
 
 #include "executor.hpp"
-#include "reference.hpp"
+#include "naive.hpp"
 
 using ph::index_t;
 using cfloat = ph::complex<float>;
@@ -49,6 +49,13 @@ reference::row exact(const std::vector<T>& values) {
   return result;
 }
 
+template <int Rank>
+naive::indices extents_of(const ph::shape<Rank>& shape) {
+  naive::indices extents(Rank);
+  for (int axis = 0; axis < Rank; ++axis) extents[axis] = shape[axis];
+  return extents;
+}
+
 // The same values in the executor's memory and in long double.
 template <class T, int Rank>
 struct sample {
@@ -56,6 +63,7 @@ struct sample {
   reference::row flat;
 
   reference::rows rows() const { return reference::split(flat, tensor.extent(-1)); }
+  naive::array array() const { return {extents_of(tensor.shape()), flat}; }
 };
 
 template <class T, int Rank>
@@ -81,6 +89,12 @@ ph::tensor<float, Rank> ramp(const test_executor& ex, const ph::shape<Rank>& sha
 template <class E>
 double error_of(const test_executor& ex, const E& e, const reference::row& expected) {
   return reference::relative_error(exact(ph::to_vector(ex, e)), expected);
+}
+
+// Infinite if the shapes differ.
+template <class E>
+double error_of(const test_executor& ex, const E& e, const naive::array& expected) {
+  return extents_of(e.shape()) == expected.shape ? error_of(ex, e, expected.values) : INFINITY;
 }
 
 // f(row) for each row, joined.

@@ -24,6 +24,55 @@ PHASOR_DETAIL_INLINE coords<Rank> leading(const coords<FromRank>& from) {
 }
 
 template <int Rank>
+coords<Rank> filled(index_t value) {
+  coords<Rank> result{};
+  for (int axis = 0; axis < Rank; ++axis) result[axis] = value;
+  return result;
+}
+
+// With `value` inserted as the result's Axis, which counts from the end.
+template <int Axis, int Rank>
+PHASOR_DETAIL_INLINE coords<Rank + 1> with_axis(const coords<Rank>& from, index_t value) {
+  coords<Rank + 1> result{};
+  PHASOR_DETAIL_UNROLL
+  for (int axis = -Rank; axis < 0; ++axis) result[axis > Axis ? axis : axis - 1] = from[axis];
+  result[Axis] = value;
+  return result;
+}
+
+template <int Axis, int Rank>
+PHASOR_DETAIL_INLINE coords<Rank - 1> without_axis(const coords<Rank>& from) {
+  coords<Rank - 1> result{};
+  PHASOR_DETAIL_UNROLL
+  for (int axis = 1 - Rank; axis < 0; ++axis) result[axis] = from[axis > Axis ? axis : axis - 1];
+  return result;
+}
+
+// The offset of a position, whose extra leading axes are ignored.
+template <int PositionRank, int Rank>
+PHASOR_DETAIL_INLINE index_t dot(const coords<PositionRank>& position, const coords<Rank>& strides) {
+  index_t offset = 0;
+  PHASOR_DETAIL_UNROLL
+  for (int axis = -Rank; axis < 0; ++axis) offset += position[axis] * strides[axis];
+  return offset;
+}
+
+// A bit for each axis, from the last.
+using axis_set = unsigned;
+
+PHASOR_DETAIL_INLINE constexpr axis_set axis_bit(int axis) { return 1U << (-1 - axis); }
+constexpr int innermost(axis_set axes) { return axes % 2 == 1 ? -1 : innermost(axes / 2) - 1; }
+constexpr int outermost(axis_set axes) { return axes == 0 ? 0 : outermost(axes / 2) - 1; }
+
+// With extent 1 along these axes.
+template <int Rank>
+coords<Rank> collapsed(coords<Rank> extents, axis_set axes) {
+  for (int axis = -Rank; axis < 0; ++axis)
+    if (axes & axis_bit(axis)) extents[axis] = 1;
+  return extents;
+}
+
+template <int Rank>
 PHASOR_DETAIL_INLINE coords<Rank> along_row(coords<Rank> position, index_t distance) {
   position[-1] += distance;
   return position;
@@ -61,6 +110,13 @@ PHASOR_DETAIL_INLINE coords<Rank> row_start(index_t row, const coords<Rank>& ext
   }
   if constexpr (Rank > 1) position[0] = row;
   return position;
+}
+
+// Elements are numbered in C order too.
+template <int Rank>
+PHASOR_DETAIL_INLINE coords<Rank> position_of_element(index_t element, const coords<Rank>& extents) {
+  if constexpr (Rank <= 1) return {{element}};
+  else return along_row(row_start(element / extents[-1], extents), element % extents[-1]);
 }
 
 template <int Rank>

@@ -83,6 +83,18 @@ inline void require_at_least(index_t least, index_t value, const char* operation
   if (value < least) fail<shape_error>({operation, ": ", what, " must be at least ", least, ", not ", value});
 }
 
+[[gnu::cold]] inline std::string printed(double value) {
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%g", value);
+  return digits;
+}
+
+inline void require_within(double low, double high, double value, const char* operation, const char* what) {
+  if (!(low <= value && value <= high))
+    fail<argument_error>(
+        {operation, ": ", what, " must be from ", printed(low), " to ", printed(high), ", not ", printed(value)});
+}
+
 // a * b + c for sizes that are not negative, refusing what 64 bits cannot hold.
 inline index_t checked_size(const char* operation, index_t a, index_t b, index_t c = 0) {
   if (b != 0 && a > (INT64_MAX - c) / b)

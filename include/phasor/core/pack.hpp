@@ -14,6 +14,9 @@ struct pack_item {
 template <class Indices, class... T>
 struct indexed_pack;
 
+template <class... T>
+using pack = indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...>;
+
 template <int... I, class... T>
 struct indexed_pack<std::integer_sequence<int, I...>, T...> : pack_item<I, T>... {
   PHASOR_DETAIL_CALLS_ANYTHING
@@ -21,15 +24,32 @@ struct indexed_pack<std::integer_sequence<int, I...>, T...> : pack_item<I, T>...
   PHASOR_DETAIL_INLINE decltype(auto) apply(const F& f) const {
     return f(static_cast<const pack_item<I, T>&>(*this).value...);
   }
+};
+
+// nvcc looks into each base class twice, and so takes time exponential in the depth of nested packs. The two sizes that
+// nest deeply therefore hold their items as members.
+template <class A>
+struct indexed_pack<std::integer_sequence<int, 0>, A> {
+  pack_item<0, A> first;
+
+  PHASOR_DETAIL_CALLS_ANYTHING
   template <class F>
-  decltype(auto) modify(const F& f) {
-    return f(static_cast<pack_item<I, T>&>(*this).value...);
+  PHASOR_DETAIL_INLINE decltype(auto) apply(const F& f) const {
+    return f(first.value);
   }
 };
 
-// An alias, as nvcc walks an indirect base twice, and so takes time exponential in the depth of nested packs.
-template <class... T>
-using pack = indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...>;
+template <class A, class B>
+struct indexed_pack<std::integer_sequence<int, 0, 1>, A, B> {
+  pack_item<0, A> first;
+  pack_item<1, B> second;
+
+  PHASOR_DETAIL_CALLS_ANYTHING
+  template <class F>
+  PHASOR_DETAIL_INLINE decltype(auto) apply(const F& f) const {
+    return f(first.value, second.value);
+  }
+};
 
 template <class... T>
 pack<T...> pack_of(const T&... values) {
@@ -43,6 +63,12 @@ PHASOR_DETAIL_INLINE const T& item(const pack_item<I, T>& from) {
 template <int I, class T>
 PHASOR_DETAIL_INLINE T& item(pack_item<I, T>& from) {
   return from.value;
+}
+template <int I, class Pack>
+  requires requires(Pack& from) { from.first; }
+PHASOR_DETAIL_INLINE auto& item(Pack& from) {
+  if constexpr (I == 0) return from.first.value;
+  else return from.second.value;
 }
 
 template <int I>
@@ -62,6 +88,9 @@ template <int Count, class F>
 PHASOR_DETAIL_INLINE void unrolled(const F& f) {
   unrolled(f, std::make_integer_sequence<int, Count>{});
 }
+
+template <class... T>
+struct type_list {};
 
 // The first of the types that is not void; void if there is none.
 template <class... T>

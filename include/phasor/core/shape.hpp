@@ -145,5 +145,13 @@ consteval int axis_from_end() {
   return Axis < 0 ? Axis : Axis - Rank;
 }
 
+// All of them, if none is named.
+template <int Rank, int... Axes>
+consteval axis_set axes_of() {
+  constexpr axis_set named = (0U | ... | axis_bit(axis_from_end<Axes, Rank>()));
+  static_assert(named == (0U + ... + axis_bit(axis_from_end<Axes, Rank>())), "phasor: an axis is named twice.");
+  return named != 0 ? named : (1U << Rank) - 1;
+}
+
 }  // namespace detail
 }  // namespace phasor

@@ -15,6 +15,7 @@ class frame_plan {
         span_{rules.span == frame_span::fft ? n_fft : given.size()},
         margin_{rules.center ? span_ / 2 : 0},
         analysis_{placed(span_, scale())},
+        full_analysis_{span_ == n_fft ? analysis_ : placed(n_fft, scale())},
         uncovered_{first_uncovered(window_.samples(), hop)} {
     if (uncovered_ >= 0) return;  // only the inverse objects
     // Dividing by the squares of the scaled window undoes the scaling too.
@@ -30,6 +31,7 @@ class frame_plan {
   const convention& rules() const { return rules_; }
   const window& unscaled_window() const { return window_; }
   const window& analysis() const { return analysis_; }
+  const window& full_analysis() const { return full_analysis_; }  // with zeros up to n_fft
 
   const synthesis_window& synthesis() const {
     if (!synthesis_) refuse_inverse("istft", window_.size(), hop_, uncovered_);
@@ -62,7 +64,20 @@ class frame_plan {
     if (samples < needed)
       fail<shape_error>(
           {"stft: a signal of ", samples, " samples is too short to be padded with ", margin_, " of its own"});
-    return pad_map<-1>::make(samples, margin_, margin_, count == 0 ? 0 : spanned_length(count, span_, hop_), mode);
+    return padding(samples, margin_, count);
+  }
+
+  // For so many frames, the first of which starts `before` the samples.
+  pad_map<-1> padding(index_t samples, index_t before, index_t frames) const {
+    return pad_map<-1>::make(samples, before, margin_, frames == 0 ? 0 : spanned_length(frames, span_, hop_),
+                             rules_.pad_mode);
+  }
+
+  template <int Rank>
+  void check_bins(const char* operation, const shape<Rank>& spectrum) const {
+    if (spectrum[-1] != n_fft_ / 2 + 1)
+      fail<shape_error>({operation, ": a spectrum of shape ", spectrum, " does not have rows of shape (",
+                         n_fft_ / 2 + 1, "), as n_fft ", n_fft_, " needs"});
   }
 
   void check_ends_are_covered(index_t frames, index_t length) const {
@@ -127,7 +142,7 @@ class frame_plan {
   convention rules_;
   window window_;
   index_t span_, margin_;
-  window analysis_;
+  window analysis_, full_analysis_;
   index_t uncovered_, bare_head_ = 0, bare_tail_ = 0;
   std::optional<synthesis_window> synthesis_;
 };

@@ -44,6 +44,12 @@ struct framing_access {
   }
 };
 
+template <class E, index_t N>
+auto stft_padded(const E& signal, const pad_map<-1>& padding, const framing<N>& by) {
+  const frame_plan& plan = framing_access::plan(by);
+  return rfft(frame(view_through(padding, signal), plan.span(), plan.hop()) * plan.analysis(), by.n_fft());
+}
+
 }  // namespace detail
 
 /// The FFT length, hop, window and convention of an STFT. `framing<>` has a run-time length.
@@ -81,10 +87,8 @@ framing(index_t, const framing_options&) -> framing<>;
 /// Real [..., samples] to complex [..., frames, bins].
 template <expression X, index_t N>
 auto stft(const X& x, const framing<N>& by) {
-  const detail::frame_plan& plan = detail::framing_access::plan(by);
-  const auto padding = plan.padding(x.extent(detail::axis_from_end<-1, X::rank>()));
-  const auto padded = detail::view_through(padding, detail::as_node(x));
-  return rfft(frame(padded, plan.span(), plan.hop()) * plan.analysis(), by.n_fft());
+  const index_t samples = x.extent(detail::axis_from_end<-1, X::rank>());
+  return detail::stft_padded(detail::as_node(x), detail::framing_access::plan(by).padding(samples), by);
 }
 
 /// [..., frames, bins] to real [..., length]. A length past the last frame is filled with zeros.
@@ -92,9 +96,7 @@ template <expression Spectrum, index_t N>
 auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t> length = {}) {
   static_assert(Spectrum::rank >= 2, "phasor: istft takes [..., frames, bins], which is rank 2 or more.");
   const detail::frame_plan& plan = detail::framing_access::plan(by);
-  if (spectrum.extent(-1) != by.bins())
-    detail::fail<shape_error>({"istft: a spectrum of shape ", spectrum.shape(), " does not have rows of shape (",
-                               by.bins(), "), as n_fft ", plan.n_fft(), " needs"});
+  plan.check_bins("istft", spectrum.shape());
   const synthesis_window& weights = plan.synthesis();
   const index_t frames = spectrum.extent(-2), samples = length.value_or(by.samples(frames));
   plan.check_ends_are_covered(frames, samples);

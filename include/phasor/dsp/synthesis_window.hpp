@@ -15,6 +15,8 @@ enum class envelope : unsigned char {
 
 namespace detail {
 
+struct synthesis_access;
+
 // For each sample of a window, the sum of the squares that overlap it far from either end of a signal.
 inline std::vector<double> steady_envelope(const std::vector<double>& weights, index_t hop) {
   const auto length = static_cast<index_t>(weights.size());
@@ -64,8 +66,7 @@ class synthesis_window {
   const window& weights() const { return weights_; }
 
  private:
-  template <expression Frames>
-  friend auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options);
+  friend detail::synthesis_access;
 
   static index_t checked_hop(const window& shape, index_t hop) {
     detail::require_at_least(1, hop, "synthesis_window", "the hop");
@@ -91,18 +92,17 @@ class synthesis_window {
   window weights_;
 };
 
+struct detail::synthesis_access {
+  static const envelope_tables& envelope(const synthesis_window& of) { return of.envelope_; }
+};
+
 /// The least-squares signal for frames that were taken with this window. Only the ends cost more than a plain sum.
 template <expression Frames>
-auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options) {
+auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options = {}) {
   if (frames.extent(-1) != by.weights().size())
     detail::fail<shape_error>(
         {"overlap_add: frames of shape ", frames.shape(), " do not fit a window of shape ", by.weights().shape()});
-  return detail::overlap_added(frames * by.weights(), by.hop(), options, by.envelope_);
-}
-
-template <expression Frames>
-auto overlap_add(const Frames& frames, const synthesis_window& by) {
-  return overlap_add(frames, by, overlap_add_options{});
+  return detail::overlap_added(frames * by.weights(), by.hop(), options, detail::synthesis_access::envelope(by));
 }
 
 }  // namespace phasor

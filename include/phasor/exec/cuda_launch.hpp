@@ -18,16 +18,20 @@ struct cuda_block {
   __device__ void sync(call_site /*site*/) const { __syncthreads(); }
   __device__ void sync_warp(call_site /*site*/) const { __syncwarp(); }
 
-  template <class Real>
-  __device__ complex<Real> shuffle(complex<Real> value, int lane) const {
-    return {__shfl_sync(~0U, value.re, lane), __shfl_sync(~0U, value.im, lane)};
+  template <class V>
+  __device__ V shuffle(V value, int lane) const {
+    unsigned words[(sizeof(V) + 3) / 4]{};
+    memcpy(words, &value, sizeof value);
+    for (unsigned& word : words) word = __shfl_sync(~0U, word, lane);
+    memcpy(&value, words, sizeof value);
+    return value;
   }
 };
 
 // Through a __host__ __device__ function, nvcc would compile a call to a host-only functor into an empty kernel.
 // From a __device__ function it is an error. The probes are compiled but never run.
 template <class F, class... Arguments>
-__device__ void functor_must_be_marked_PHASOR_HOST_DEVICE(const F& functor, const Arguments&... arguments) {
+__device__ void functor_must_be_marked_PHASOR_HOST_DEVICE(const F& functor, Arguments&... arguments) {
   functor(arguments...);
 }
 
@@ -39,14 +43,14 @@ __device__ void probe_operands(const indexed_pack<std::integer_sequence<int, I..
   (probe_functors(item<I>(operands)), ...);
 }
 
-template <class V, class F, class... Operands>
-__device__ void probe_functor(const map_evaluator<V, F, Operands...>& e) {
-  functor_must_be_marked_PHASOR_HOST_DEVICE(e.functor, typename Operands::value_type{}...);
+template <class F, class... Arguments>
+__device__ void probe_functor(const F& /*functor*/, type_list<Arguments...> /*arguments*/) {
+  static_cast<void>(&functor_must_be_marked_PHASOR_HOST_DEVICE<F, Arguments...>);
 }
 
 template <class E>
 __device__ void probe_functors(const E& e) {
-  if constexpr (requires { e.functor; }) probe_functor(e);
+  if constexpr (requires { e.functor; }) probe_functor(e.functor, typename E::functor_arguments{});
   if constexpr (requires { e.operands; }) probe_operands(e.operands);
   if constexpr (requires { e.source; }) probe_functors(e.source);
   if constexpr (requires { e.sink.epilogue(); }) probe_functors(e.sink.epilogue());

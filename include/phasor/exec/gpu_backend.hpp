@@ -6,6 +6,7 @@
 //   fft_plan                          a batched library FFT, with work_bytes(), bytes() and execute(...)
 #pragma once
 #include <phasor/exec/workspace.hpp>
+#include <phasor/kernels/recurrence.hpp>
 #include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/run_length.hpp>
 #include <phasor/plan/tile_stage.hpp>
@@ -44,8 +45,17 @@ class gpu_backend : public workspace<Queue> {
 
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
-    const pointwise_kernel<Destination, Source> kernel{to, source, range};
-    launch(Queue::template kernel_address<pointwise_kernel<Destination, Source>>(), kernel, 0);
+    launch(pointwise_kernel<Destination, Source>{to, source, range});
+  }
+
+  template <class Destination, class Reduction>
+  void reduce(const Destination& to, const Reduction& source, element_range range) {
+    launch(reduction_kernel<Destination, Reduction>{to, source, range});
+  }
+
+  template <class Stage>
+  void recur(const Stage& stage) {
+    launch(recurrence_kernel<Stage>{stage});
   }
 
   template <class Kernel>
@@ -59,7 +69,7 @@ class gpu_backend : public workspace<Queue> {
     const index_t resident =
         resident_blocks(address, {Kernel::block_threads, Kernel::shared_bytes, Kernel::blocks_per_sm});
     kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block);
-    launch(address, kernel, Kernel::shared_bytes);
+    launch(kernel, address, Kernel::shared_bytes);
   }
 
   template <class Stage>
@@ -68,6 +78,7 @@ class gpu_backend : public workspace<Queue> {
     tile_worker worker{*this, {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())}};
     std::size_t work_bytes = 0;
     stage.for_each_transform([&](const auto& e) {
+      worker.plans.resize(2 * static_cast<std::size_t>(e.buffer));
       for (const index_t batch : worker.batches) {
         worker.plans.push_back(plan_for({e.library_kind(), sizeof(e.scale) == sizeof(double), e.n, batch}));
         work_bytes = greater(work_bytes, worker.plans.back()->work_bytes());
@@ -91,6 +102,10 @@ class gpu_backend : public workspace<Queue> {
     template <class Destination, class Source>
     void pointwise(const Destination& to, const Source& source, element_range range) {
       backend.pointwise(to, source, range);
+    }
+    template <class Destination, class Reduction>
+    void reduce(const Destination& to, const Reduction& source, element_range range) {
+      backend.reduce(to, source, range);
     }
     void zero(void* data, std::size_t bytes) { backend.zero(data, bytes); }
 
@@ -124,9 +139,10 @@ class gpu_backend : public workspace<Queue> {
     }));
   }
 
-  // Only the pointwise kernel can ask for more blocks than a grid has, and it loops.
+  // The kernels that can ask for more blocks than a grid has all loop.
   template <class Kernel>
-  void launch(const void* address, const Kernel& kernel, int shared_bytes) {
+  void launch(const Kernel& kernel, const void* address = Queue::template kernel_address<Kernel>(),
+              int shared_bytes = 0) {
     if (preparing) return;
     queue_.launch(address, &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX), Kernel::block_threads, shared_bytes);
   }

@@ -78,12 +78,22 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
-    constexpr index_t task = index_t{1} << 15;
-    const index_t tasks = preparing ? 0 : ceil_div(range.end - range.begin, task);
-    parallel_for(tasks, threads_for(tasks), [&](int /*thread*/, index_t index) {
-      const index_t begin = range.begin + index * task;
-      evaluate_on_this_thread(to, source, {begin, lesser(begin + task, range.end)});
-    });
+    in_tasks(range, task_elements, [&](element_range part) { evaluate_on_this_thread(to, source, part); });
+  }
+
+  template <class Destination, class Reduction>
+  void reduce(const Destination& to, const Reduction& source, element_range range) {
+    const index_t width = lesser<index_t>(source.extents[-1], Reduction::piece_width);
+    const index_t results = task_elements / greater<index_t>(source.pieces_per_segment * width, 1);
+    in_tasks(range, greater<index_t>(results, 1),
+             [&](element_range part) { evaluate_on_this_thread(to, source, part); });
+  }
+
+  template <class Stage>
+  void recur(const Stage& stage) {
+    const index_t walks =
+        greater<index_t>(task_elements / greater<index_t>(stage.segment, 1), Stage::axis == -1 ? 1 : 64);
+    in_tasks({0, stage.size()}, walks, [&](element_range part) { recur_on_this_thread(stage, part); });
   }
 
   template <class Stage>
@@ -93,6 +103,7 @@ class backend<host_executor> : public workspace<host_queue> {
     std::size_t work_bytes = 0;
     stage.for_each_transform([&]<class E>(const E& e) {
       const auto& plan = plan_for<typename E::real>(e.n, is_real(E::tiled_kind));
+      plans.resize(static_cast<std::size_t>(e.buffer));
       plans.push_back(&plan);
       work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_size() * 2 * sizeof(e.scale), 256) * 256);
     });
@@ -115,6 +126,10 @@ class backend<host_executor> : public workspace<host_queue> {
     static void pointwise(const Destination& to, const Source& source, element_range range) {
       evaluate_on_this_thread(to, source, range);
     }
+    template <class Destination, class Reduction>
+    static void reduce(const Destination& to, const Reduction& source, element_range range) {
+      evaluate_on_this_thread(to, source, range);
+    }
     static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
 
     template <class E, class In, class Out>
@@ -126,6 +141,16 @@ class backend<host_executor> : public workspace<host_queue> {
         plan.template run<E::tiled_kind>(in + row * in_width, out + row * out_width, static_cast<complex<Real>*>(work));
     }
   };
+
+  static constexpr index_t task_elements = index_t{1} << 15;
+
+  void in_tasks(element_range range, index_t task, function_ref<void, element_range> run) const {
+    const index_t tasks = preparing ? 0 : ceil_div(range.end - range.begin, task);
+    parallel_for(tasks, threads_for(tasks), [&](int /*thread*/, index_t index) {
+      const index_t begin = range.begin + index * task;
+      run({begin, lesser(begin + task, range.end)});
+    });
+  }
 
   // Starting a thread costs about as much as one task.
   int threads_for(index_t tasks) const { return static_cast<int>(clamped<index_t>(tasks / 2, 1, queue_.ex.threads())); }

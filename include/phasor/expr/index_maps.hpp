@@ -5,6 +5,11 @@
 //   run_source(position)        source(position) for the first element of such a run
 //   reads_operand()             false if the operand is empty, so that no position is safe to read
 // Steps are 0 along an axis of extent 1, which makes the view broadcast.
+//
+// The maps that viewing.hpp can move down an expression also have
+//   axis, is_affine             the innermost axis that they touch; whether strides can stand for them
+//   outward()                   the same map, one axis further from the end
+//   of_one()                    if they hold an extent, the map for an operand that is broadcast along their axis
 #pragma once
 #include <phasor/core/shape.hpp>
 
@@ -38,7 +43,8 @@ struct total_map {
 
 template <int Axis>
 struct slice_map : total_map<slice_map<Axis>> {
-  static constexpr bool keeps_rows = Axis == -1;
+  static constexpr bool keeps_rows = Axis == -1, is_affine = true;
+  static constexpr int axis = Axis;
   index_t start, step, extent;
 
   template <int Rank>
@@ -54,7 +60,35 @@ struct slice_map : total_map<slice_map<Axis>> {
   PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& /*position*/, index_t /*count*/) const {
     return Axis != -1 || step == 1;
   }
+  slice_map<Axis - 1> outward() const { return {{}, start, step, extent}; }
+  static slice_map of_one() { return {{}, 0, 0, 1}; }
   bool operator==(const slice_map&) const = default;
+};
+
+// The result starts with the operand's element `start`, and wraps around.
+template <int Axis>
+struct roll_map : total_map<roll_map<Axis>> {
+  static constexpr bool keeps_rows = Axis == -1, is_affine = false;
+  static constexpr int axis = Axis;
+  index_t start, step, extent;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& from) const {
+    return from;
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE coords<Rank> source(coords<Rank> position) const {
+    position[Axis] = start + step * position[Axis];
+    if (position[Axis] >= extent) position[Axis] -= extent;
+    return position;
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& position, index_t count) const {
+    return Axis != -1 || (step == 1 && source(position)[-1] + count <= extent);
+  }
+  roll_map<Axis - 1> outward() const { return {{}, start, step, extent}; }
+  static roll_map of_one() { return {{}, 0, 0, 1}; }
+  bool operator==(const roll_map&) const = default;
 };
 
 // [..., frame, sample] from [..., frame * hop + sample].
@@ -80,29 +114,6 @@ struct frame_map : total_map<frame_map> {
     return step == 1;
   }
   bool operator==(const frame_map&) const = default;
-};
-
-// Exchanges an axis with the last.
-template <int Axis>
-struct swap_map : total_map<swap_map<Axis>> {
-  static constexpr bool keeps_rows = false;
-
-  template <int Rank>
-  shape<Rank> shape_of(const shape<Rank>& from) const {
-    return shape<Rank>{source(extents_of(from))};
-  }
-  template <int Rank>
-  PHASOR_DETAIL_INLINE coords<Rank> source(const coords<Rank>& position) const {
-    coords<Rank> swapped = position;
-    swapped[Axis] = position[-1];
-    swapped[-1] = position[Axis];
-    return swapped;
-  }
-  template <int Rank>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& /*position*/, index_t /*count*/) const {
-    return false;
-  }
-  bool operator==(const swap_map&) const = default;
 };
 
 // Every pad mode is one formula: reduce modulo `period`, mirror what lies past the end, and clamp.

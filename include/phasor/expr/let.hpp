@@ -31,18 +31,35 @@ concept let_node = E::op_type::is_scope;
 template <class E>
 concept named_node = !E::op_type::is_scope;
 
-template <class F, class X>
-struct let_tag {};
+// A finished let is tagged with a number above all those inside it.
+template <class E>
+inline constexpr int let_height = 0;
+template <class Op, class... Operands>
+inline constexpr int let_height<node<Op, Operands...>> = [] {
+  int height = 0;
+  if constexpr (requires { Op::tag::value; }) height = Op::tag::value;
+  return ((height = greater(height, let_height<Operands>)), ..., height);
+}();
+
+// Tags a let whose formula is still running.
+template <class F>
+struct open_let {};
 
 }  // namespace detail
 
 /// formula(x), with the transforms in x run once however often the formula uses its argument.
 template <expression X, class F>
 auto let(const X& x, const F& formula) {
-  using tag = detail::let_tag<F, X>;
-  const auto body = formula(detail::make_node(detail::name_op<tag>{}, detail::as_node(x)));
+  using namespace detail;
+  using Use = node<name_op<open_let<F>>, node_of<X>>;
+  const auto body = formula(Use{{}, as_node(x)});
   static_assert(expression<std::remove_const_t<decltype(body)>>, "phasor: let's formula must return an expression.");
-  return detail::make_node(detail::let_op<tag>{}, detail::as_node(body));
+
+  // A lambda's type spells out its surroundings. Left in the tree, nested ones would take nvcc minutes.
+  using tag = constant<let_height<node_of<decltype(body)>> + 1>;
+  return make_node(let_op<tag>{}, replace_all<Use>(as_node(body), [](const Use& use) {
+                     return make_node(name_op<tag>{}, operand_of(use));
+                   }));
 }
 
 }  // namespace phasor

@@ -18,6 +18,11 @@ enum class op_kind : unsigned char {
   index_view,   // reads its operand at another position
   transform,    // an FFT along the last axis
   overlap_add,
+  reduce,  // combines whole axes
+  mix,     // combines the rows of several channels
+  cumsum,
+  recur,
+  filter,  // reads the neighbours along one axis
 };
 
 template <class Op, class... Operands>
@@ -50,6 +55,9 @@ const Operand& operand_of(const node<Op, Operand>& e) {
   return item<0>(e.operands);
 }
 
+template <class E>
+using operand_type = std::remove_cvref_t<decltype(operand_of(std::declval<const E&>()))>;
+
 // The same operation over f(operand), for each operand from left to right.
 template <class Op, class... Operands, class F>
 auto rebuild(const node<Op, Operands...>& e, const F& f) {
@@ -76,20 +84,32 @@ template <class Op, class... Operands>
 inline constexpr int transform_count<node<Op, Operands...>> =
     ((Op::kind == op_kind::transform) + ... + transform_count<Operands>);
 
-// How often the node type Part occurs in E.
+template <op_kind Kind, class E>
+inline constexpr bool has_kind = false;
+template <op_kind Kind, class Op, class... Operands>
+inline constexpr bool has_kind<Kind, node<Op, Operands...>> = ((Op::kind == Kind) || ... || has_kind<Kind, Operands>);
+
+// How often the node type Part occurs in E. What lies under a mix belongs to other rows, and does not count here or in
+// the functions below.
 template <class Part, class E>
 inline constexpr int occurrences = 0;
 template <class Part, class Op, class... Operands>
 inline constexpr int occurrences<Part, node<Op, Operands...>> =
-    (std::is_same_v<Part, node<Op, Operands...>> + ... + occurrences<Part, Operands>);
+    (std::is_same_v<Part, node<Op, Operands...>> + ... + (Op::kind == op_kind::mix ? 0 : occurrences<Part, Operands>));
 
-// The first occurrence of Part in e, or null.
-template <class Part, class Op, class... Operands>
-const Part* find_first(const node<Op, Operands...>& e) {
+// Calls f(part) for each occurrence of Part.
+template <class Part, class E, class F>
+void for_each_occurrence(const E& e, const F& f) {
+  if constexpr (std::is_same_v<Part, E>) f(e);
+  else if constexpr (occurrences<Part, E> > 0)
+    e.operands.apply([&](const auto&... from) { (for_each_occurrence<Part>(from, f), ...); });
+}
+
+// The first of them, or null.
+template <class Part, class E>
+const Part* find_first(const E& e) {
   const Part* found = nullptr;
-  if constexpr (std::is_same_v<Part, node<Op, Operands...>>) found = &e;
-  else if constexpr (occurrences<Part, node<Op, Operands...>> > 0)
-    e.operands.apply([&](const Operands&... from) { ((found = found ? found : find_first<Part>(from)), ...); });
+  for_each_occurrence<Part>(e, [&](const Part& part) { found = found ? found : &part; });
   return found;
 }
 

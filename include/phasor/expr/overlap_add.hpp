@@ -26,6 +26,15 @@ struct envelope_tables {
   bool operator==(const envelope_tables&) const = default;
 };
 
+// What a stream adds to a sum: the frames of earlier chunks, and the promise of later ones.
+struct overlap_history {
+  const void* sums = nullptr;  // what earlier frames left from this sum's first sample on, for each signal in C order
+  index_t pitch = 0;           // elements from one signal's sums to the next
+  index_t frames = 0;          // how many there were
+  bool open = false;           // the last frame's tail is not final, and keeps the steady envelope
+  bool operator==(const overlap_history&) const = default;
+};
+
 template <class Envelope>
 struct overlap_add_op {
   static constexpr op_kind kind = op_kind::overlap_add;
@@ -34,6 +43,7 @@ struct overlap_add_op {
 
   index_t hop, offset, length;
   Envelope envelope;
+  overlap_history history{};
 
   template <int Rank>
   shape<Rank - 1> shape_of(const shape<Rank>& frames) const {
@@ -42,6 +52,20 @@ struct overlap_add_op {
     return shape<Rank - 1>{extents};
   }
   bool operator==(const overlap_add_op&) const = default;
+};
+
+// The factor by which the sum's envelope corrects each of its samples, which is 1 except near the ends.
+template <class Real>
+struct edge_gain_op {
+  static constexpr op_kind kind = op_kind::leaf;
+  template <class...>
+  using result = Real;
+
+  overlap_add_op<envelope_tables> sum;
+  index_t frames;
+
+  shape<1> shape_of() const { return {sum.length}; }
+  bool operator==(const edge_gain_op&) const = default;
 };
 
 // How many samples `frames` frames span.

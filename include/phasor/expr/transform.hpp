@@ -46,7 +46,7 @@ auto transform(const X& x, Length length, fft_norm norm) {
   const auto n = static_cast<index_t>(length);
   require_at_least(1, n, name_of(Kind), "the transform length");
   const transform_op<Kind, fixed_value<Length>> op{n, scale_of(Kind, n, norm)};
-  return swapped_with_last<axis>(make_node(op, swapped_with_last<axis>(as_node(x))));
+  return swapped<axis, -1>(make_node(op, swapped<axis, -1>(as_node(x))));
 }
 
 }  // namespace detail

@@ -4,7 +4,7 @@
 //   thread(), index(), count()     the thread in its block, the block in its grid, the blocks in the grid
 //   shared()                       dynamic shared memory
 //   sync(site), sync_warp(site)    barriers
-//   shuffle(value, lane)           another lane's complex value
+//   shuffle(value, lane)           another lane's value
 #pragma once
 #include <phasor/fft/design.hpp>
 #include <phasor/fft/layout.hpp>
@@ -18,6 +18,19 @@ struct call_site {
   const char* file;
   int line;
 };
+
+// Combines the values of `count` adjacent lanes, of which this is number `index`, as a tree. Only lane 0 gets the
+// total.
+template <class Block, class V, class Combine>
+PHASOR_DETAIL_DEVICE V combine_lanes(const Block& block, V value, const Combine& combine, int index, int count) {
+  const int lane = block.thread() % warp_size;
+  for (int distance = 1; distance < count; distance *= 2) {
+    const bool paired = index + distance < count;
+    const V other = block.shuffle(value, paired ? lane + distance : lane);
+    if (paired) value = combine(value, other);
+  }
+  return value;
+}
 
 template <class Design, class Block>
 struct group {
@@ -41,9 +54,27 @@ struct group {
     return block.shuffle(value, first_lane + (thread == 0 ? 0 : threads - thread));
   }
 
+  // All the threads' values combined. Each thread gets the same bits.
+  template <class V, class Combine>
+  PHASOR_DETAIL_DEVICE V combine_all(V value, const Combine& combine) const {
+    value = combine_lanes(block, value, combine, thread % warp_size, lesser(threads, warp_size));
+    if constexpr (Design::within_warp) {
+      return block.shuffle(value, block.thread() % warp_size - thread);
+    } else {
+      static_assert(sizeof(V) * (threads / warp_size) <= sizeof(point) * Design::exchange_size);
+      V* const of_warp = reinterpret_cast<V*>(exchange);
+      sync();
+      if (thread % warp_size == 0) of_warp[thread / warp_size] = value;
+      sync();
+      value = of_warp[0];
+      for (int warp = 1; warp < threads / warp_size; ++warp) value = combine(value, of_warp[warp]);
+      return value;
+    }
+  }
+
   // Lays a row out in the exchange buffer, in order, for every thread to read.
   template <class V, class Layout>
-  PHASOR_DETAIL_DEVICE const V* publish(const fragment<V, Layout>& part) const {
+  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part) const {
     static_assert(sizeof(V) * Layout::size <= sizeof(point) * Design::exchange_size);
     V* const row = reinterpret_cast<V*>(exchange);
     sync();

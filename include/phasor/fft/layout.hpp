@@ -19,6 +19,7 @@ struct fragment {
 // The points of a complex transform, dealt out to the threads in turn; with Width 2, the real samples packed in them.
 template <class Design, int Width>
 struct dealt_layout {
+  using design = Design;
   static constexpr int width = Width, slots = Width * Design::points_per_thread, size = Width * Design::points;
   int thread;
 
@@ -42,6 +43,7 @@ using sample_layout = dealt_layout<Design, 2>;
 // has bin M / 2 in a last slot.
 template <class Design>
 struct bin_layout {
+  using design = Design;
   static constexpr int low_bins = (Design::points + 1) / 2, pairs = ceil_div(low_bins, Design::threads);
   static constexpr bool has_middle = Design::points % 2 == 0;
   static constexpr int width = 1, middle = 2 * pairs, slots = middle + has_middle, size = Design::points + 1;
@@ -99,6 +101,22 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment(const F& f) {
   PHASOR_DETAIL_UNROLL
   for (int slot = 0; slot < Layout::slots; ++slot) result[slot] = f(slot);
   return result;
+}
+
+// The same, for an f with much code. A loop takes a few slots at a time, and shifts them into the fragment because
+// registers cannot be indexed.
+template <class V, class Layout, class F>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment_in_batches(const F& f) {
+  constexpr int slots = Layout::slots, batch = slots <= 4 ? slots : ceil_div(slots, 4);
+  fragment<V, Layout> part{};
+  PHASOR_DETAIL_ROLLED
+  for (int first = slots - ceil_div(slots, batch) * batch; first < slots; first += batch) {
+    PHASOR_DETAIL_UNROLL
+    for (int slot = 0; slot < slots - batch; ++slot) part[slot] = part[slot + batch];
+    PHASOR_DETAIL_UNROLL
+    for (int i = 0; i < batch; ++i) part[slots - batch + i] = f(greater(first + i, 0));
+  }
+  return part;
 }
 
 // The same layout, but opaque to the optimiser. Rare paths use it, or else the offsets of all their slots are hoisted

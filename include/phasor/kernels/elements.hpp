@@ -2,7 +2,8 @@
 //   at(position)                 any one element
 //   is_run(position, count)      whether the next `count` elements of the row take only plain, adjacent loads
 //   run(position)                if so, a function from an offset to its element, with the row's arithmetic done once
-// A position may have more axes than the evaluator, which reads the last ones.
+// A position may have more axes than the evaluator, which reads the last ones, and may be anything along an axis of
+// extent 1. An evaluator with a `functor` lists its `functor_arguments`.
 #pragma once
 #include <phasor/core/coords.hpp>
 #include <phasor/core/element.hpp>
@@ -14,6 +15,20 @@ namespace phasor::detail {
 template <class E>
 concept fused = E::is_fused;
 
+// The base of an evaluator whose elements are never plain loads.
+template <class Evaluator>
+struct no_runs {
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
+    return false;
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    return
+        [this, position](place offset) { return static_cast<const Evaluator*>(this)->at(along_row(position, offset)); };
+  }
+};
+
 template <class T, int Rank>
 struct strided {
   T* data;
@@ -22,10 +37,7 @@ struct strided {
 
   template <int PositionRank>
   PHASOR_DETAIL_INLINE T* address(const coords<PositionRank>& position) const {
-    index_t offset = origin;
-    PHASOR_DETAIL_UNROLL
-    for (int axis = -Rank; axis < 0; ++axis) offset += position[axis] * strides[axis];
-    return data + offset;
+    return data + (origin + dot(position, strides));
   }
 
   PHASOR_DETAIL_INLINE bool has_unit_stride() const {
@@ -96,10 +108,31 @@ struct scalar_evaluator {
   }
 };
 
+template <int Rank>
+struct index_evaluator {
+  using value_type = index_t;
+  coords<Rank> strides;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE index_t at(const coords<R>& position) const {
+    return dot(position, strides);
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
+    return true;
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    index_t step = 0;
+    if constexpr (Rank > 0) step = strides[-1];
+    return [first = at(position), step](place offset) { return first + step * offset; };
+  }
+};
+
 // The only place where a user's functor is called.
 PHASOR_DETAIL_CALLS_ANYTHING
 template <class Result, class F, class... Arguments>
-PHASOR_DETAIL_INLINE Result call(const F& functor, const Arguments&... arguments) {
+PHASOR_DETAIL_INLINE Result call(const F& functor, Arguments&&... arguments) {
   return functor(arguments...);
 }
 
@@ -117,6 +150,7 @@ struct mapped_run {
 template <class V, class F, class... Operands>
 struct map_evaluator {
   using value_type = V;
+  using functor_arguments = type_list<const typename Operands::value_type...>;
   static constexpr bool is_fused = (fused<Operands> || ...);
   F functor;
   pack<Operands...> operands;
@@ -135,6 +169,29 @@ struct map_evaluator {
     return operands.apply([&](const Operands&... from) {
       return mapped_run<V, F, decltype(from.run(position))...>{functor, {{from.run(position)}...}};
     });
+  }
+};
+
+// A choice between A and B that changes at most once along a row. Only the chosen operand is read.
+template <class V, class F, class Condition, class A, class B>
+struct join_evaluator : map_evaluator<V, F, Condition, A, B> {
+  template <class Position>
+  PHASOR_DETAIL_INLINE V at(const Position& position) const {
+    return item<0>(this->operands).at(position) ? convert<V>(item<1>(this->operands).at(position))
+                                                : convert<V>(item<2>(this->operands).at(position));
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
+    const bool first = item<0>(this->operands).at(position);
+    return first == item<0>(this->operands).at(along_row(position, count - 1)) &&
+           (first ? item<1>(this->operands).is_run(position, count) : item<2>(this->operands).is_run(position, count));
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    return [this, position, first = item<0>(this->operands).at(position)](place offset) {
+      return first ? convert<V>(item<1>(this->operands).run(position)(offset))
+                   : convert<V>(item<2>(this->operands).run(position)(offset));
+    };
   }
 };
 
@@ -160,10 +217,11 @@ struct view_evaluator {
   }
 };
 
-// Calls f(e) for each evaluator e of the tree, operands first.
+// Calls f(e) for each evaluator e of the tree, operands first. e is not const, and f may change it.
 template <class E, class F>
 void for_each_evaluator(E& e, const F& f) {
-  if constexpr (requires { e.operands; }) e.operands.modify([&](auto&... from) { (for_each_evaluator(from, f), ...); });
+  if constexpr (requires { e.operands; })
+    e.operands.apply([&]<class... T>(const T&... from) { (for_each_evaluator(const_cast<T&>(from), f), ...); });
   f(e);
 }
 

@@ -29,6 +29,9 @@ struct row_context {
   const Group& group;
   const coords<Rank>& start;
 };
+template <class Group, int Rank>
+row_context(const Group&, const coords<Rank>&) -> row_context<Group, Rank>;
+
 template <class Outer, class Fragment>
 struct sharing_context : Outer {
   const Fragment& shared;
@@ -47,21 +50,11 @@ PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_run(const E& e, const coords<Ra
   return make_fragment<typename E::value_type, Layout>([&](int slot) { return element(here.position(slot)); });
 }
 
-// Edges, strides and broadcasts: each element finds its own address. To keep the code small, a loop takes a few slots
-// at a time, and shifts them into the fragment because registers cannot be indexed.
+// Edges, strides and broadcasts: each element finds its own address.
 template <class E, int Rank, class Layout>
 PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_each(const E& e, const coords<Rank>& start, const Layout& layout) {
-  constexpr int slots = Layout::slots, batch = slots <= 4 ? slots : ceil_div(slots, 4);
-  fragment_of<E, Layout> part{};
-  PHASOR_DETAIL_ROLLED
-  for (int first = slots - ceil_div(slots, batch) * batch; first < slots; first += batch) {
-    PHASOR_DETAIL_UNROLL
-    for (int slot = 0; slot < slots - batch; ++slot) part[slot] = part[slot + batch];
-    PHASOR_DETAIL_UNROLL
-    for (int i = 0; i < batch; ++i)
-      part[slots - batch + i] = e.at(along_row(start, layout.position(greater(first + i, 0))));
-  }
-  return part;
+  return make_fragment_in_batches<typename E::value_type, Layout>(
+      [&](int slot) { return e.at(along_row(start, layout.position(slot))); });
 }
 
 // One branch for a whole subtree and a whole row, so that interior rows take plain loads with constant offsets.

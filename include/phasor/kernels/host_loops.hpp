@@ -1,6 +1,7 @@
-// The host's counterpart of the pointwise kernel.
+// The host's counterparts of the pointwise, reduction and recurrence kernels.
 #pragma once
-#include <phasor/kernels/pointwise_kernel.hpp>
+#include <phasor/kernels/recurrence.hpp>
+#include <phasor/kernels/reduction.hpp>
 
 namespace phasor::detail {
 
@@ -22,9 +23,9 @@ void store_chunk(const Destination& to, const E& e, const coords<Rank>& start, i
   for_each_element(e, start, 0, count, [&](int i, const auto& value) { to.store(along_row(start, i), value); });
 }
 
-template <class Destination, class V, class Envelope, class Frames, int Rank>
-void store_chunk(const Destination& to, const gather_evaluator<V, Envelope, Frames>& e, const coords<Rank>& start,
-                 int count) {
+template <class Destination, class V, int SumRank, class Envelope, class Frames, int Rank>
+void store_chunk(const Destination& to, const gather_evaluator<V, SumRank, Envelope, Frames>& e,
+                 const coords<Rank>& start, int count) {
   if (!e.is_interior(start, count)) {
     for (int i = 0; i < count; ++i) to.store(along_row(start, i), e.at(along_row(start, i)));
     return;
@@ -45,6 +46,43 @@ template <class Destination, class Source>
   for (index_t index = 0; index < chunks.size(); ++index) {
     const auto [start, count] = chunks.get(index, to.extents);
     store_chunk(to, source, start, count);
+  }
+}
+
+// Along rows, a result is spread over several totals, which can be worked on together and each take fewer roundings.
+template <class Destination, reduces Reduction>
+[[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Reduction source, element_range range) {
+  constexpr int width = Reduction::along_rows ? 16 : Reduction::piece_width;
+  const chunking<Destination::rank> chunks{to.extents, range, Reduction::along_rows ? 1 : width};
+  for (index_t index = 0; index < chunks.size(); ++index) {
+    const auto chunk = chunks.get(index, to.extents);
+    typename Reduction::value_type totals[width];
+    for (auto& total : totals) total = source.identity;
+    source.for_each_piece(chunk.start, [&](const auto& piece, int count) {
+      for_each_element(
+          item<0>(source.operands), piece, 0, Reduction::along_rows ? count : chunk.count,
+          [&](int i, const auto& value) { totals[i % width] = source.combined(totals[i % width], value); });
+    });
+    for (int half = width / 2; Reduction::along_rows && half > 0; half /= 2)
+      for (int i = 0; i < half; ++i) totals[i] = source.combined(totals[i], totals[i + half]);
+    for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.start, i), totals[i]);
+  }
+}
+
+// Walks that lie side by side in a row advance together, so that memory is read in order.
+template <class Stage>
+[[gnu::flatten]] void recur_on_this_thread(const Stage stage, element_range range) {
+  constexpr int width = Stage::axis == -1 ? 1 : 256;
+  const chunking<Stage::rank> chunks{stage.walks, range, width};
+  for (index_t index = 0; index < chunks.size(); ++index) {
+    const auto [walk, count] = chunks.get(index, stage.walks);
+    typename Stage::state_type states[width];
+    for (int i = 0; i < count; ++i) states[i] = item<0>(stage.operands).at(along_row(walk, i));
+    auto start = walk;
+    for (start[Stage::axis] = stage.begin(walk); start[Stage::axis] < stage.end(walk); ++start[Stage::axis])
+      for_each_element(item<1>(stage.operands), start, 0, count,
+                       [&](int i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); });
+    for (int i = 0; i < count && stage.states.data; ++i) *stage.states.address(along_row(walk, i)) = states[i];
   }
 }
 

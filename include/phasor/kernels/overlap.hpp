@@ -7,6 +7,8 @@ namespace phasor::detail {
 // Frame f finishes the `hop` samples from f * hop on, and the last frame all that follow.
 struct overlap_geometry {
   index_t frames, width, hop, offset, length;
+  index_t earlier = 0;  // in a stream, the frames before frame 0
+  bool open = false;    // and whether more will follow
 
   // How many earlier frames reach into the samples that a frame finishes.
   index_t halo() const { return clamped<index_t>((width - 1) / hop, 0, greater<index_t>(frames - 1, 0)); }
@@ -14,6 +16,15 @@ struct overlap_geometry {
   // The first output sample that this frame or a later one finishes.
   PHASOR_DETAIL_INLINE index_t first_finished_by(index_t frame) const {
     return frame == frames ? length : clamped<index_t>(frame * hop - offset, 0, length);
+  }
+
+  // An output position, counted from the start of frame 0; and the frame that finishes such a sample.
+  PHASOR_DETAIL_INLINE index_t sample_at(index_t position) const { return offset + (length == 1 ? 0 : position); }
+  PHASOR_DETAIL_INLINE index_t finished_by(index_t sample) const { return lesser(sample / hop, frames - 1); }
+
+  // Whether `count` output samples each have all the frames that could overlap them.
+  PHASOR_DETAIL_INLINE bool is_steady(index_t position, index_t count) const {
+    return length > 1 && offset + position >= width - hop && offset + position + count <= frames * hop;
   }
 
   // Calls f(frame, index in frame) for all that add to the sample `index` places into `last`, oldest first.
@@ -44,7 +55,8 @@ struct window_envelope {
 
   template <class V>
   PHASOR_DETAIL_INLINE V corrected(V sum, const overlap_geometry& geometry, index_t frame, index_t index) const {
-    const bool complete = index < geometry.hop && index + (frame + 1) * geometry.hop >= geometry.width;
+    frame += geometry.earlier;
+    const bool complete = index < geometry.hop ? index + (frame + 1) * geometry.hop >= geometry.width : geometry.open;
     if (!corrects || complete || index >= geometry.width) return sum;
     Real envelope = 0;
     geometry.for_each_term(frame, index, [&](index_t /*frame*/, index_t at) { envelope += squares[at]; });
@@ -52,19 +64,43 @@ struct window_envelope {
   }
 };
 
-template <class V, class Envelope, class Frames>
-struct gather_evaluator {
+template <class Real>
+struct edge_gain_evaluator {
+  using value_type = Real;
+  overlap_geometry geometry;
+  window_envelope<Real> envelope;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE Real at(const coords<R>& position) const {
+    const index_t sample = geometry.sample_at(position[-1]), last = geometry.finished_by(sample);
+    return last < 0 ? 1 : envelope.corrected(Real{1}, geometry, last, sample - last * geometry.hop);
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
+    return !envelope.corrects || geometry.is_steady(position[-1], count);
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& /*position*/) const {
+    return [](place /*offset*/) { return Real{1}; };
+  }
+};
+
+template <class V, int Rank, class Envelope, class Frames>
+struct gather_evaluator : no_runs<gather_evaluator<V, Rank, Envelope, Frames>> {
   using value_type = V;
   overlap_geometry geometry;
   Envelope envelope;
+  strided<const V, Rank> carried;  // the sums that earlier frames left
   pack<Frames> operands;
 
   template <int R>
   PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
     V sum{};
-    if (geometry.frames == 0) return sum;
-    const index_t sample = geometry.offset + (geometry.length == 1 ? 0 : position[-1]);
-    const index_t last = lesser(sample / geometry.hop, geometry.frames - 1), index = sample - last * geometry.hop;
+    if (geometry.frames + geometry.earlier == 0) return sum;
+    const index_t sample = geometry.sample_at(position[-1]), last = geometry.finished_by(sample);
+    const index_t index = sample - last * geometry.hop;
+    if (geometry.earlier > 0 && sample < geometry.width - geometry.hop)
+      sum = *carried.address(along_row(position, sample - position[-1]));
     auto term = leading<R + 1>(position);
     geometry.for_each_term(last, index, [&](index_t frame, index_t at) {
       term[-2] = frame;
@@ -73,22 +109,12 @@ struct gather_evaluator {
     });
     return envelope.corrected(sum, geometry, last, index);
   }
-  template <int R>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
-    return false;
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    return [this, position](place offset) { return at(along_row(position, offset)); };
-  }
 
   // Whether `count` samples from `start` on are plain sums, with no envelope to correct, which kernels then take a
   // frame at a time rather than a sample at a time.
   template <int R>
   PHASOR_DETAIL_INLINE bool is_interior(const coords<R>& start, int count) const {
-    const index_t first = geometry.offset + start[-1];
-    return geometry.length > 1 && 0 < geometry.width && geometry.width <= INT32_MAX / 2 &&
-           first >= geometry.width - geometry.hop && first + count <= geometry.frames * geometry.hop;
+    return 0 < geometry.width && geometry.width <= INT32_MAX / 2 && geometry.is_steady(start[-1], count);
   }
 
   // Calls f(frame's start, shift) for each frame that reaches those samples, oldest first. Sample i of them is element

@@ -29,15 +29,17 @@ class overlap_add_sink {
  public:
   static constexpr int shared_bytes = MaxWidth * sizeof(V);
 
-  overlap_add_sink(const overlap_geometry& geometry, const Envelope& envelope, const Epilogue& epilogue,
-                   const Destination& to)
+  overlap_add_sink(const overlap_geometry& geometry, const Envelope& envelope, const strided<const V, rank>& carried,
+                   const Epilogue& epilogue, const Destination& to)
       : geometry_{geometry},
         envelope_{envelope},
+        carried_{carried},
         epilogue_{epilogue},
         to_{to},
         hop_{static_cast<int>(lesser(geometry.hop, geometry.width))},
         overlap_{static_cast<int>(geometry.width) - hop_},
-        interior_begin_{greater(ceil_div(geometry.offset, geometry.hop), envelope.corrects ? geometry.halo() : 0)},
+        interior_begin_{greater(ceil_div(geometry.offset, geometry.hop),
+                                envelope.corrects ? (geometry.width - 1) / geometry.hop - geometry.earlier : 0)},
         interior_end_{geometry.hop > geometry.width
                           ? 0
                           : lesser((geometry.offset + geometry.length) / geometry.hop, geometry.frames - 1)} {}
@@ -55,7 +57,9 @@ class overlap_add_sink {
     auto sum = make_fragment<V, decltype(unclipped(layout))>([&](int slot) { return convert<V>(part[slot]); });
 
     // The barriers inside this row's transform order these reads after the last row's writes.
-    add_carried(sum, whole, sums + hop_, first || frame == 0 ? 0 : overlap_);
+    const bool resumes = frame == 0 && geometry_.earlier > 0;
+    if (resumes) resume(row.start, sums + hop_, unhoisted(whole));
+    add_carried(sum, whole, sums + hop_, (first || frame == 0) && !resumes ? 0 : overlap_);
     row.group.sync();
     keep(sums, sum, whole, interior ? hop_ : 0);
     if (interior && owned) finish_interior(row.start, sum, whole);
@@ -64,6 +68,16 @@ class overlap_add_sink {
   }
 
  private:
+  // Takes up a stream where its last chunk left off. Each thread copies only what it will read, so there is no barrier.
+  template <class Layout>
+  PHASOR_DETAIL_DEVICE void resume(const coords<rank + 1>& frame_start, V* carried, const Layout& layout) const {
+    const V* const left = carried_.address(leading<rank>(frame_start));
+    PHASOR_DETAIL_ROLLED
+    for (int slot = 0; slot < Layout::slots; ++slot)
+      if (const place position = layout.position(slot); layout.owns(slot) && position.is_before(overlap_))
+        *position.in(carried) = *position.in(left);
+  }
+
   template <class Layout>
   PHASOR_DETAIL_DEVICE void add_carried(fragment<V, Layout>& sum, const Layout& layout, const V* carried,
                                         int count) const {
@@ -126,6 +140,7 @@ class overlap_add_sink {
 
   overlap_geometry geometry_;
   Envelope envelope_;
+  strided<const V, rank> carried_;
   Epilogue epilogue_;
   Destination to_;
   int hop_, overlap_;

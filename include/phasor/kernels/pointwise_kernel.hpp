@@ -54,6 +54,12 @@ struct chunk_layout {
   PHASOR_DETAIL_DEVICE place position(int slot) const { return {thread + slot * lanes, 0}; }
 };
 
+inline int lane_bits_for(index_t row_length) {
+  int bits = 0;
+  while ((1 << bits) < warp_size && (chunk_layout::slots << bits) < row_length) ++bits;
+  return bits;
+}
+
 // A chunk's positions within a frame that may cover only part of it.
 struct frame_layout : chunk_layout {
   int shift, frame_width;
@@ -69,8 +75,8 @@ PHASOR_DETAIL_DEVICE auto load_chunk(const E& e, const coords<Rank>& start, cons
   return load_fragment(e, start, layout);
 }
 
-template <class V, class Envelope, class Frames, int Rank>
-PHASOR_DETAIL_DEVICE auto load_chunk(const gather_evaluator<V, Envelope, Frames>& e, const coords<Rank>& start,
+template <class V, int SumRank, class Envelope, class Frames, int Rank>
+PHASOR_DETAIL_DEVICE auto load_chunk(const gather_evaluator<V, SumRank, Envelope, Frames>& e, const coords<Rank>& start,
                                      const clipped<chunk_layout>& layout) {
   if (!e.is_interior(start, layout.count)) return load_each(e, start, layout);
   fragment<V, clipped<chunk_layout>> sums{};
@@ -108,13 +114,6 @@ struct pointwise_kernel {
       const clipped<chunk_layout> layout{{block.thread() & (lanes - 1), lanes}, count};
       to.store(start, layout, load_chunk(source, start, layout));
     }
-  }
-
- private:
-  static int lane_bits_for(index_t row_length) {
-    int bits = 0;
-    while ((1 << bits) < warp_size && (chunk_layout::slots << bits) < row_length) ++bits;
-    return bits;
   }
 };
 

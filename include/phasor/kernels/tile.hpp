@@ -98,6 +98,19 @@ struct tile_evaluator {
   }
 };
 
+// Rows that are worked out once for each tile: a reduction's results, or what a filter reads.
+template <class V, int Rank, class Source>
+struct buffered_evaluator : memory_evaluator<V, Rank> {
+  index_t width;
+  int buffer;
+  bool repeated;
+  pack<Source> operands;
+
+  row_format output_format() const { return {width, 1, width}; }
+};
+
+template <class E>
+concept has_buffer = requires(E e) { e.buffer; };
 template <class E>
 concept tiled = requires { E::tiled_kind; };
 

@@ -18,6 +18,12 @@ auto destination_of(const First& first, const Rest&... rest) {
   return destination<rank, element_t<First>, element_t<Rest>...>{extents, {{array(first)}, {array(rest)}...}};
 }
 
+template <memory_leaf Leaf>
+auto array_of(const Leaf& leaf) {
+  const auto to = destination_of(leaf);
+  return item<0>(to.arrays);
+}
+
 // The addresses from an array's lowest byte to just past its highest.
 struct byte_span {
   std::uintptr_t begin, end;

@@ -61,6 +61,19 @@ class note_taker {
     notes.stages.push_back(message({"pointwise over ", {to.extents.at, Destination::rank}}));
   }
 
+  template <class Destination, class Reduction>
+  void reduce(const Destination& to, const Reduction& source, element_range /*range*/) {
+    ++notes.kernels;
+    constexpr int rank = Destination::rank;
+    notes.stages.push_back(message({"reduction over ", {source.extents.at, rank}, " to ", {to.extents.at, rank}}));
+  }
+
+  template <class Stage>
+  void recur(const Stage& stage) {
+    ++notes.kernels;
+    notes.stages.push_back(message({"recurrence of ", stage.segment, " steps for ", {stage.walks.at, Stage::rank}}));
+  }
+
   template <class Kernel>
   void rows(Kernel kernel) {
     ++notes.kernels;
@@ -77,10 +90,14 @@ class note_taker {
     notes.scratch_bytes += stage.scratch_bytes();
     notes.kernels += stage.tiles();
     std::string steps;
-    stage.for_each_transform([&]<class E>(const E& e) {
+    stage.for_each_buffer([&]<class E>(const E& e) {
       notes.kernels += stage.tiles();
-      notes.cufft_calls += stage.tiles();
-      steps += message({"pointwise, cuFFT ", name_of(E::tiled_kind), " ", e.n, ", "});
+      if constexpr (tiled<E>) {
+        notes.cufft_calls += stage.tiles();
+        steps += message({"pointwise, cuFFT ", name_of(E::tiled_kind), " ", e.n, ", "});
+      } else {
+        steps += reduces<std::remove_cvref_t<decltype(item<0>(e.operands))>> ? "reduction, " : "pointwise, ";
+      }
     });
     notes.stages.push_back(message({"tiled: ", steps, "pointwise; ", stage.rows(), " rows in ", stage.tiles(),
                                     stage.tiles() == 1 ? " tile" : " tiles"}));
@@ -88,7 +105,9 @@ class note_taker {
 
  private:
   template <class E>
-  void note_fused(const E& /*e*/, std::string& /*steps*/) {}
+  void note_fused(const E& /*e*/, std::string& steps) {
+    if constexpr (fused<E> && requires { E::step_name; }) steps += message({E::step_name, ", "});
+  }
 
   template <fft_kind Kind, class Design, bool Filled, class Operand>
   void note_fused(const transform_evaluator<Kind, Design, Filled, Operand>& /*e*/, std::string& steps) {

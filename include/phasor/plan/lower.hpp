@@ -1,8 +1,13 @@
 // From nodes, which own their data, to evaluators, which a kernel can take by value.
 #pragma once
-#include <phasor/expr/map.hpp>
+#include <phasor/expr/join.hpp>
 #include <phasor/expr/overlap_add.hpp>
+#include <phasor/expr/pad_adjoint.hpp>
+#include <phasor/kernels/filter.hpp>
+#include <phasor/kernels/fused_reductions.hpp>
 #include <phasor/kernels/overlap_add_sink.hpp>
+#include <phasor/kernels/pad_adjoint.hpp>
+#include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/tile.hpp>
 #include <phasor/plan/memo.hpp>
 #include <phasor/plan/sharing.hpp>
@@ -24,8 +29,33 @@ struct sum_op {
 template <class Envelope, class Frames>
 overlap_geometry geometry_of(const node<overlap_add_op<Envelope>, Frames>& e) {
   const Frames& frames = operand_of(e);
-  return {frames.extent(-2), frames.extent(-1), e.op.hop, e.op.offset, e.op.length};
+  return {frames.extent(-2), frames.extent(-1),   e.op.hop,         e.op.offset,
+          e.op.length,       e.op.history.frames, e.op.history.open};
 }
+
+// What a stream's earlier frames left of a sum, as an array of this rank.
+template <int Rank, class Sum, class V = typename Sum::value_type>
+strided<const V, Rank> carried_into(const Sum& sum) {
+  coords<Sum::rank> extents = sum.shape();
+  extents[-1] = sum.op.history.pitch;
+  const auto packed = packed_strides(extents);
+  strided<const V, Rank> carried{static_cast<const V*>(sum.op.history.sums), {}};
+  for (int axis = -Sum::rank; axis < 0 && carried.data; ++axis) carried.strides[axis] = packed[axis];
+  return carried;
+}
+
+// The function that a reducer calls, without what only the host needs.
+template <class F>
+const F& combiner_of(const F& reducer) {
+  return reducer;
+}
+template <class F>
+  requires fixes_precision<F>
+const auto& combiner_of(const F& reducer) {
+  return reducer.functor;
+}
+template <class F>
+using combiner_t = std::remove_cvref_t<decltype(combiner_of(std::declval<const F&>()))>;
 
 // Transforms become tiles of rank `TileRank`, or are fused if that is 0.
 template <class Backend, int TileRank = 0>
@@ -46,6 +76,16 @@ class lowering {
   window_envelope<Real> envelope(const envelope_tables& tables) {
     return {backend_.template table<Real>(tables.squares), backend_.template table<Real>(tables.steady),
             static_cast<Real>(tables.floor), tables.corrects};
+  }
+
+  template <int Rank, axis_set Axes, class F, int OperandRank, class Operand>
+  static auto reduction_of(const reduce_op<Axes, F>& op, const shape<OperandRank>& extents, const Operand& operand) {
+    using V = stored_t<typename Operand::value_type>;
+    coords<Rank> reduced = filled<Rank>(1);
+    for (int axis = -OperandRank; axis < 0; ++axis)
+      if (Axes & axis_bit(axis)) reduced[axis] = extents[axis];
+    return reduction<V, Rank, Axes, combiner_t<F>, Operand>{
+        combiner_of(op.functor), op.functor.template identity<V>(), reduced, {{operand}}};
   }
 
  private:
@@ -96,9 +136,26 @@ class lowering {
     return table_evaluator<Real>{backend_.template table<Real>(op.values), e.size() == 1};
   }
 
+  template <int Rank, class E>
+  auto lower(const index_op<Rank>& op, const E& /*e*/) {
+    return index_evaluator<Rank>{broadcast_strides<Rank>(op.strides, op.extents)};
+  }
+
+  template <class Real, class E>
+  auto lower(const edge_gain_op<Real>& op, const E& /*e*/) {
+    const overlap_geometry geometry{op.frames, op.sum.envelope.squares.size(), op.sum.hop, op.sum.offset,
+                                    op.sum.length};
+    return edge_gain_evaluator<Real>{geometry, envelope<Real>(op.sum.envelope)};
+  }
+
   template <class F, class E, class... Operands>
   auto lower(const map_op<F>& op, const E& /*e*/, const Operands&... operands) {
     return map_evaluator<value<E>, F, Operands...>{op.functor, {{operands}...}};
+  }
+
+  template <class E, class... Operands>
+  auto lower(const map_op<join>& op, const E& /*e*/, const Operands&... operands) {
+    return join_evaluator<value<E>, join, Operands...>{{op.functor, {{operands}...}}};
   }
 
   template <class Map, class E, class Operand>
@@ -111,7 +168,67 @@ class lowering {
   template <class Envelope, class E, class Frames>
   auto lower(const overlap_add_op<Envelope>& op, const E& e, const Frames& frames) {
     const auto edges = envelope<value<E>>(op.envelope);
-    return gather_evaluator<value<E>, std::remove_const_t<decltype(edges)>, Frames>{geometry_of(e), edges, {{frames}}};
+    return gather_evaluator<value<E>, E::rank, std::remove_const_t<decltype(edges)>, Frames>{
+        {}, geometry_of(e), edges, carried_into<E::rank>(e), {{frames}}};
+  }
+
+  template <class E, class Head, class Tail>
+  auto lower(const margins_op& op, const E& e, const Head& head, const Tail& tail) {
+    return margins_evaluator<value<E>, Head, Tail>{{}, op.padding, item<0>(e.operands).extent(-1), {{head}, {tail}}};
+  }
+
+  // The planner leaves only the reductions along the rows of this region.
+  template <class F, class E, class Operand>
+  auto lower(const reduce_op<axis_bit(-1), F>& op, const E& e, const Operand& operand) {
+    using Source = operand_type<E>;
+    if constexpr (TileRank == 0)
+      return row_reduce_evaluator<value<E>, combiner_t<F>, first_type_t<layout_of<Source>, layout_of<Source, true>>,
+                                  has_exact_layout<Source>, Operand>{
+          combiner_of(op.functor), op.functor.template identity<value<E>>(), operand_of(e).extent(-1), {{operand}}};
+    else return buffered(e, reduction_of<TileRank>(op, operand_of(e).shape(), operand));
+  }
+
+  template <class E, class Operand>
+  auto lower(const cumsum_op<-1>& /*op*/, const E& /*e*/, const Operand& operand) {
+    return row_cumsum_evaluator<value<E>, layout_of<E>, Operand>{{{operand}}};
+  }
+
+  template <int Axis, class F, class E, class Operand>
+  auto lower(const mix_op<Axis, F>& op, const E& e, const Operand& operand) {
+    return mix_evaluator<value<E>, Axis, combiner_t<F>, Operand>{combiner_of(op.functor),
+                                                                 op.functor.template identity<value<E>>(),
+                                                                 static_cast<int>(operand_of(e).extent(Axis)),
+                                                                 {{operand}}};
+  }
+
+  template <int Axis, class F, class E, class Operand>
+  auto lower(const filter_op<Axis, F>& op, const E& e, const Operand& operand) {
+    auto functor = filter_functor<value<E>>(op.functor);
+    using Functor = decltype(functor);
+    if constexpr (TileRank == 0 || plain_memory<operand_type<E>>) {
+      return filter_evaluator<value<E>, Axis, Functor, layout_of<operand_type<E>>, Operand>{
+          {}, functor, op.reach, {{operand}}};
+    } else {
+      auto rows =
+          buffered(make_node(name_op<void>{}, operand_of(e)), operand);  // distinct from a transform's own buffer
+      return filter_evaluator<value<E>, Axis, Functor, void, decltype(rows)>{{}, functor, op.reach, {{rows}}};
+    }
+  }
+
+  template <class V, class F>
+  F filter_functor(const F& functor) {
+    return functor;
+  }
+  template <class V, class Real = precision_t<V>>
+  weighted_sum<Real> filter_functor(const weighted_mean& mean) {
+    return {backend_.template table<Real>(mean.weights), static_cast<Real>(1 / mean.total)};
+  }
+
+  template <class E, class Source>
+  auto buffered(const E& e, const Source& source) {
+    const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });
+    return buffered_evaluator<stored_t<value<E>>, TileRank, Source>{
+        {}, e.extent(-1), buffer, buffer != next, {{source}}};
   }
 
   template <fft_kind Kind, index_t N, class Source, class Operand>

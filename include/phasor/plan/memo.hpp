@@ -13,11 +13,15 @@ class node_memo {
   // What make() gave for an equal node, or else gives now.
   template <class E>
   Value find_or_add(const E& e, function_ref<Value> make) {
-    for (const entry& seen : entries_)
-      if (seen.type == &type_id<E> && same_values(e, *static_cast<const E*>(seen.node.get()))) return seen.value;
+    if (const entry* seen = find(e)) return seen->value;
     const Value value = make();
-    entries_.push_back({&type_id<E>, keep_alive{std::make_shared<E>(e)}, value});
+    add(&type_id<E>, new E(e), [](const void* copy) { delete static_cast<const E*>(copy); }, value);
     return value;
+  }
+
+  template <class E>
+  bool has(const E& e) const {
+    return find(e) != nullptr;
   }
 
   int size() const { return static_cast<int>(entries_.size()); }
@@ -28,9 +32,22 @@ class node_memo {
 
   struct entry {
     const char* type;
-    keep_alive node;
+    std::shared_ptr<const void> node;
     Value value;
   };
+
+  // Not a template, since a shared_ptr of each node type would be a large part of the compile time.
+  void add(const char* type, const void* node, void (*destroy)(const void*), Value value) {
+    entries_.push_back({type, {node, destroy}, value});
+  }
+
+  template <class E>
+  const entry* find(const E& e) const {
+    for (const entry& seen : entries_)
+      if (seen.type == &type_id<E> && same_values(e, *static_cast<const E*>(seen.node.get()))) return &seen;
+    return nullptr;
+  }
+
   std::vector<entry> entries_;
 };
 

@@ -1,19 +1,22 @@
-// Cuts an assignment into stages. Each stage computes one region, perhaps under an overlap-add; whatever else holds a
-// transform is assigned to scratch first, by the same rules.
+// Cuts an assignment into stages. Each stage computes one region, perhaps under an overlap-add, or walks an axis;
+// whatever else needs a stage is assigned to scratch first, by the same rules.
 //
 // The planner touches no device. It calls a backend, which runs the stages or only counts them:
 //   fuses                               whether it has the fused row kernel
 //   scratch(bytes), zero(data, bytes)   memory that lasts until the assignment ends
 //   table<Real>(table)                  a constant table in the backend's memory
-//   pointwise(to, source, range), rows(row_kernel), tiles(tile_stage)
+//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence_stage)
+//   rows(row_kernel), tiles(tile_stage)
 #pragma once
-#include <phasor/expr/tie.hpp>
-#include <phasor/plan/stages.hpp>
+#include <phasor/plan/axis_stages.hpp>
 
 namespace phasor::detail {
 
 // More would spill registers and take long to compile.
 inline constexpr int max_fused_transforms = 4;
+
+// A group takes the channels of a mix one after another. With more, the few groups would leave the GPU idle.
+inline constexpr index_t max_fused_channels = 64;
 
 template <class Backend>
 class planner {
@@ -42,19 +45,35 @@ class planner {
  private:
   static constexpr bool fuses = Backend::fuses;
 
-  // One after another, through scratch if an early result would change a later one's input.
+  // One after another. A result whose destination a later one reads waits in scratch until the end.
   template <class... Leaves, class... Es>
   void assign_apart(const tied<Leaves...>& to, const tied<Es...>& from) {
-    to.parts.apply([&](const Leaves&... leaves) {
-      from.parts.apply([&](const Es&... es) {
-        const auto is_read = [&](const auto& leaf) { return (disturbs(destination_of(leaf), es, false) || ...); };
-        if (!(is_read(leaves) || ...)) return (assign_one(leaves, es), ...);
-        pack_of(scratch<element_t<Leaves>>(leaves.shape())...).apply([&](const auto&... spares) {
-          (assign_one(spares, es), ...);
-          (assign_one(leaves, spares), ...);
-        });
-      });
+    tied<Leaves...> targets = to;
+    bool waits[sizeof...(Leaves)]{};
+    unrolled<sizeof...(Leaves)>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      auto& target = item<i>(targets.parts);
+      waits[i] = is_read_after(i, target, from);
+      if (waits[i]) move_to_scratch(target);
+      assign_one(target, item<i>(from.parts));
     });
+    unrolled<sizeof...(Leaves)>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      if (waits[i]) pointwise_stage(backend_, destination_of(item<i>(to.parts)), item<i>(targets.parts));
+    });
+  }
+
+  template <class Leaf, class... Es>
+  static bool is_read_after(int result, const Leaf& leaf, const tied<Es...>& from) {
+    return from.parts.apply(
+        [&](const Es&... es) { return ((result-- < 0 && disturbs(destination_of(leaf), es, false)) || ...); });
+  }
+
+  template <class Leaf>
+  void move_to_scratch(Leaf& leaf) {
+    const auto spare = scratch<element_t<Leaf>>(leaf.shape()).op;
+    leaf.op.data = spare.data;
+    leaf.op.strides = spare.strides;
   }
 
   // ---- Choosing the stage.
@@ -64,18 +83,62 @@ class planner {
     plan(destination_of(to), e);
   }
 
-  // A transform along another axis is one along the last, stored with its axes exchanged.
+  // Exchanging or dropping axes of the result is the opposite view of the destination. So a transform along another
+  // axis is one along the last, with strided stores.
+  template <class Leaf, int Outer, int Inner, class E>
+  void assign_one(const Leaf& to, const node<view_op<swap_map<Outer, Inner>>, E>& e) {
+    assign_one(swapped<Outer, Inner>(to), operand_of(e));
+  }
   template <class Leaf, int Axis, class E>
-  void assign_one(const Leaf& to, const node<view_op<swap_map<Axis>>, E>& e) {
-    assign_one(swapped_with_last<Axis>(to), operand_of(e));
+  void assign_one(const Leaf& to, const node<view_op<remove_map<Axis>>, E>& e) {
+    assign_one(viewed(insert_map<Axis>{}, to), operand_of(e));
   }
 
   template <class Destination, class E>
   void plan(const Destination& to, const E& e) {
     if (row_count(to.extents) == 0 || to.extents[-1] == 0) return;
-    if constexpr (!std::is_void_v<region_of<E, fuses>>) plan_store(to, confine<region_of<E, fuses>>(e));
-    else if constexpr (!std::is_void_v<sink_of<E>>) plan_overlap_add<sink_of<E>>(to, e);
-    else plan_pointwise(to, cut(e));
+    if constexpr (!std::is_void_v<region_of<E, fuses>>) {
+      plan_store(to, confine<region_of<E, fuses>>(e));
+    } else if constexpr (!std::is_void_v<sink_of<E, fuses>>) {
+      plan_overlap_add<sink_of<E, fuses>>(to, around<sink_of<E, fuses>>(e));
+    } else {
+      if constexpr (walks_an_axis<E> && std::is_same_v<Destination, destination<E::rank, typename E::value_type>>)
+        if (to.extents == extents_of(e.shape()) && !disturbs(to, e)) return plan_walk(to, e);
+      plan_pointwise(to, cut(e));
+    }
+  }
+
+  template <class Destination, axis_set Axes, class F, class E>
+  void plan_walk(const Destination& to, const node<reduce_op<Axes, F>, E>& e) {
+    reduce_stages(backend_, to, e.op, cut(operand_of(e)));
+  }
+
+  template <class Destination, int Axis, class E>
+  void plan_walk(const Destination& to, const node<cumsum_op<Axis>, E>& e) {
+    cumsum_stages<Axis>(backend_, item<0>(to.arrays), cut(operand_of(e)));
+  }
+
+  // The final state comes free with the values, and is kept in case it is wanted too.
+  template <class Destination, int Axis, class Step, bool GivesState, class Initial, class Inputs>
+  void plan_walk(const Destination& to, const node<recur_op<Axis, Step, GivesState>, Initial, Inputs>& e) {
+    const Initial& initial = item<0>(e.operands);
+    const Inputs& inputs = item<1>(e.operands);
+    const auto values = make_node(recur_op<Axis, Step, false>{e.op.functor}, initial, inputs);
+    const auto state = make_node(recur_op<Axis, Step, true>{e.op.functor}, initial, inputs);
+    using State = typename decltype(state)::value_type;
+    const auto walk = [&](const strided<typename decltype(values)::value_type, Destination::rank>& values_to,
+                          const strided<State, Destination::rank>& state_to) {
+      recur_stage<Axis>(backend_, values_to, state_to, values.shape(), values.extent(Axis), e.op.functor, cut(initial),
+                        rebuild(inputs, [&](const auto& input) { return cut(input); }));
+    };
+    if constexpr (GivesState) {
+      if (!materialised_.has(state)) return walk({}, item<0>(to.arrays));
+      pointwise_stage(backend_, to, materialise(state));
+    } else {
+      const auto kept = scratch<State>(state.shape());
+      walk(item<0>(to.arrays), array_of(kept));
+      materialised_.find_or_add(state, [&]() -> void* { return kept.op.data; });
+    }
   }
 
   template <class Destination, class E>
@@ -106,10 +169,10 @@ class planner {
     if (operand_of(original).size() == 0 || original.extent(-1) != to.extents[-1] || !all_equal<Sum>(whole))
       return plan(to, replace_all<Sum>(whole, [&](const Sum& sum) { return materialise(sum); }));
 
-    using Region = region_of<std::remove_cvref_t<decltype(operand_of(original))>, fuses>;
+    using Region = region_of<operand_type<Sum>, fuses>;
     const auto frames = confine<Region>(operand_of(original));
     const auto sum = make_node(original.op, frames);
-    const auto e = around<Sum>(whole, sum);
+    const auto e = replace_all<Sum>(whole, [&](const Sum& /*original*/) { return sum; });
     const overlap_geometry geometry = geometry_of(sum);
     guarded(to, e, [&](const Destination& safe) {
       if constexpr (std::is_same_v<Region, tiled_region>) {
@@ -132,13 +195,23 @@ class planner {
     if constexpr (!has_exact_layout<Rows>)
       if (width > sink_layout<Rows>::size) return plan(to, cut_innermost(e));
 
+    if constexpr (has_kind<op_kind::mix, Rows>)
+      if (most_channels(rows) > max_fused_channels) return plan(to, cut_innermost(e));
+
+    bool valid = true;
     const auto resolved = resolve_lets<region_of<Rows, fuses>>(rows);
-    if constexpr (has_repeats<std::remove_const_t<decltype(resolved)>>) {
-      bool valid = true;
-      const auto shared = share_repeats(resolved, valid);
-      if (valid) return fuse_if_small(to, e, shared, fuse);
-    }
-    fuse_if_small(to, e, resolved, fuse);
+    const auto shared = share_repeats(resolved, valid);
+    if (valid) fuse_if_small(to, e, shared, fuse);
+    else fuse_if_small(to, e, resolved, fuse);
+  }
+
+  template <class Rows>
+  static index_t most_channels(const Rows& rows) {
+    index_t most = 0;
+    for_each_node(rows, [&]<class N>(const N& part) {
+      if constexpr (N::kind == op_kind::mix) most = greater(most, operand_of(part).extent(N::op_type::axis));
+    });
+    return most;
   }
 
   template <class Destination, class E, class Rows, class Fuse>
@@ -166,7 +239,7 @@ class planner {
 
   // ---- Moving parts of an expression to earlier stages.
 
-  // e with no transforms but those of Region.
+  // e with no stages but Region.
   template <class Region, class E>
   auto confine(const E& e) {
     if constexpr (reaches_region<Region, E, fuses>)
@@ -174,21 +247,33 @@ class planner {
     else return cut(e);
   }
 
-  // e with `sum` for each Sum that it reaches elementwise, and no other transforms.
-  template <class Sum, class E, class Replacement>
-  auto around(const E& e, const Replacement& sum) {
-    if constexpr (std::is_same_v<E, Sum>) return sum;
+  // e with no stages but each Sum that it reaches elementwise.
+  template <class Sum, class E>
+  auto around(const E& e) {
+    if constexpr (std::is_same_v<E, Sum>) return e;
     else if constexpr (E::kind == op_kind::elementwise && occurrences<Sum, E> > 0)
-      return rebuild(e, [&](const auto& from) { return around<Sum>(from, sum); });
+      return rebuild(e, [&](const auto& from) { return around<Sum>(from); });
     else return cut(e);
   }
 
-  // e with no transforms. Each earlier stage takes along all the work that it can fuse.
+  // e with no stages. Each earlier stage takes along all the work that it can fuse.
   template <class E>
   auto cut(const E& e) {
-    if constexpr (transform_count<E> == 0) return e;
-    else if constexpr (!std::is_void_v<region_of<E, fuses>> || !std::is_void_v<sink_of<E>>) return materialise(e);
-    else return rebuild(e, [&](const auto& from) { return cut(from); });
+    if constexpr (!needs_stages<E>) {
+      return e;
+    } else if constexpr (!std::is_void_v<region_of<E, fuses>> || !std::is_void_v<sink_of<E, fuses>> ||
+                         walks_an_axis<E>) {
+      return materialise(e);
+    } else if constexpr (E::kind == op_kind::filter) {
+      return make_node(e.op,
+                       materialise<operand_type<E>, stored_t<typename operand_type<E>::value_type>>(operand_of(e)));
+    } else if constexpr (E::kind == op_kind::mix) {
+      constexpr int axis = E::op_type::axis;
+      const reduce_op<axis_bit(axis), decltype(e.op.functor)> over_channels{e.op.functor};
+      return viewed(remove_map<axis>{}, materialise(make_node(over_channels, operand_of(e))));
+    } else {
+      return rebuild(e, [&](const auto& from) { return cut(from); });
+    }
   }
 
   template <class E>
@@ -216,13 +301,8 @@ class planner {
   }
 
   template <class T, int Rank>
-  [[gnu::noinline]] node<memory_op<T, Rank>> scratch(const shape<Rank>& extents) {
-    return packed_leaf(static_cast<T*>(backend_.scratch(bytes_of<T>(extents))), extents);
-  }
-
-  template <class T, int Rank>
-  static std::size_t bytes_of(const shape<Rank>& extents) {
-    return static_cast<std::size_t>(checked_size("scratch", extents.size(), sizeof(T)));
+  node<memory_op<T, Rank>> scratch(const shape<Rank>& extents) {
+    return scratch_leaf<T>(backend_, extents);
   }
 
   Backend& backend_;

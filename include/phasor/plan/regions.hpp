@@ -3,6 +3,7 @@
 // A region is a subtree whose rows depend only on the same rows of its leaves, and whose transforms all run the same
 // way: fused by one group design, or tiled through the executor's FFT.
 #pragma once
+#include <phasor/expr/filter.hpp>
 #include <phasor/expr/transform.hpp>
 #include <phasor/kernels/fragments.hpp>
 
@@ -18,45 +19,90 @@ struct region_trait;
 template <class E, bool Fuses>
 using region_of = typename region_trait<E, Fuses>::type;
 
-// The region of the first transform that the root reaches row by row; void if there is none.
-template <class Op, class... Operands, bool Fuses>
-struct region_trait<node<Op, Operands...>, Fuses>
-    : std::conditional_t<keeps_rows<node<Op, Operands...>>, first_type<region_of<Operands, Fuses>...>, first_type<>> {};
-template <fft_kind Kind, index_t N, class Operand, bool Fuses>
-struct region_trait<node<transform_op<Kind, N>, Operand>, Fuses>
-    : std::conditional<Fuses && N != runtime_length, design_of<node<transform_op<Kind, N>, Operand>>, tiled_region> {};
-
-template <class Region, class E, bool Fuses>
-inline constexpr bool reaches_region = false;
-template <class Region, class Op, class... Operands, bool Fuses>
-inline constexpr bool reaches_region<Region, node<Op, Operands...>, Fuses> =
-    Op::kind == op_kind::transform
-        ? std::is_same_v<Region, region_of<node<Op, Operands...>, Fuses>>
-        : keeps_rows<node<Op, Operands...>> && (reaches_region<Region, Operands, Fuses> || ...);
-
-// The first overlap-add of a region that the root reaches elementwise; void if there is none. It can be a stage's sink.
-template <class E>
-struct sink_trait : first_type<> {};
-template <class E>
-using sink_of = typename sink_trait<E>::type;
-
-template <class Op, class... Operands>
-  requires(Op::kind == op_kind::elementwise)
-struct sink_trait<node<Op, Operands...>> : first_type<sink_of<Operands>...> {};
-template <class Op, class Frames>
-  requires(Op::kind == op_kind::overlap_add && !std::is_void_v<region_of<Frames, false>>)
-struct sink_trait<node<Op, Frames>> : first_type<node<Op, Frames>> {};
-
-// The layout in which a fused region's first transform leaves its rows. Unless `ThroughViews`, only one that the root
-// reaches elementwise counts, so that the root's rows have exactly that layout's size.
 template <class E, bool ThroughViews>
 struct layout_trait;
 template <class E, bool ThroughViews = false>
 using layout_of = typename layout_trait<E, ThroughViews>::type;
 
+// Whether a group of this design can lay a whole row of E out in its exchange buffer.
+template <class E, class Design>
+concept publishable =
+    std::is_same_v<typename layout_of<E>::design, Design> &&
+    sizeof(element_t<E>) * layout_of<E>::size <= sizeof(complex<typename Design::real>) * Design::exchange_size;
+
+// Whether E can be computed in the same stage as its operands' transforms.
+template <class E, bool Fuses>
+inline constexpr bool joins_region = keeps_rows<E>;
+template <class F, class Operand, bool Fuses>
+inline constexpr bool joins_region<node<filter_op<-1, F>, Operand>, Fuses> =
+    std::is_same_v<region_of<Operand, Fuses>, tiled_region> || publishable<Operand, region_of<Operand, Fuses>>;
+template <class Operand, bool Fuses>
+inline constexpr bool joins_region<node<cumsum_op<-1>, Operand>, Fuses> =
+    publishable<Operand, region_of<Operand, Fuses>>;
+template <int Axis, class F, class Operand, bool Fuses>
+inline constexpr bool joins_region<node<mix_op<Axis, F>, Operand>, Fuses> =
+    requires { region_of<Operand, Fuses>::threads; };
+
+// The region of the first transform that the root reaches row by row; void if there is none.
+template <class Op, class... Operands, bool Fuses>
+struct region_trait<node<Op, Operands...>, Fuses>
+    : std::conditional_t<joins_region<node<Op, Operands...>, Fuses>, first_type<region_of<Operands, Fuses>...>,
+                         first_type<>> {};
+template <fft_kind Kind, index_t N, class Operand, bool Fuses>
+struct region_trait<node<transform_op<Kind, N>, Operand>, Fuses>
+    : std::conditional<Fuses && N != runtime_length, design_of<node<transform_op<Kind, N>, Operand>>, tiled_region> {};
+
+// These work on a whole row, so they can only be in the region that holds it.
+constexpr bool needs_whole_row(op_kind kind) {
+  return kind == op_kind::transform || kind == op_kind::filter || kind == op_kind::cumsum || kind == op_kind::mix;
+}
+
+template <class Region, class E, bool Fuses>
+inline constexpr bool reaches_region = false;
+template <class Region, class Op, class... Operands, bool Fuses>
+inline constexpr bool reaches_region<Region, node<Op, Operands...>, Fuses> =
+    needs_whole_row(Op::kind) ? std::is_same_v<Region, region_of<node<Op, Operands...>, Fuses>>
+                              : keeps_rows<node<Op, Operands...>> && (reaches_region<Region, Operands, Fuses> || ...);
+
+// Outside a region, these have kernels of their own.
+template <class E>
+inline constexpr bool walks_an_axis =
+    E::kind == op_kind::reduce || E::kind == op_kind::cumsum || E::kind == op_kind::recur;
+
+// An array that a filter can read as it is.
+template <class E>
+concept plain_memory = memory_leaf<E> && !narrow<element_t<E>>;
+
+// Whether E holds anything that the pointwise kernel cannot compute.
+template <class E>
+inline constexpr bool needs_stages = false;
+template <class Op, class... Operands>
+inline constexpr bool needs_stages<node<Op, Operands...>> =
+    Op::kind == op_kind::transform || Op::kind == op_kind::mix || walks_an_axis<node<Op, Operands...>> ||
+    (Op::kind == op_kind::filter && !(plain_memory<Operands> && ...)) || (needs_stages<Operands> || ...);
+
+// The first overlap-add of a region that the root reaches elementwise; void if there is none. It can be a stage's sink.
+template <class E, bool Fuses>
+struct sink_trait : first_type<> {};
+template <class E, bool Fuses>
+using sink_of = typename sink_trait<E, Fuses>::type;
+
+template <class Op, class... Operands, bool Fuses>
+  requires(Op::kind == op_kind::elementwise)
+struct sink_trait<node<Op, Operands...>, Fuses> : first_type<sink_of<Operands, Fuses>...> {};
+template <class Op, class Frames, bool Fuses>
+  requires(Op::kind == op_kind::overlap_add && !std::is_void_v<region_of<Frames, Fuses>>)
+struct sink_trait<node<Op, Frames>, Fuses> : first_type<node<Op, Frames>> {};
+
+template <class E>
+inline constexpr bool keeps_width =
+    E::kind == op_kind::elementwise || (needs_whole_row(E::kind) && joins_region<E, true>);
+
+// The layout in which a fused region's first transform leaves its rows. Unless `ThroughViews`, only one that the root
+// reaches at an unchanged width counts, so that the root's rows have exactly that layout's size.
 template <class Op, class... Operands, bool ThroughViews>
 struct layout_trait<node<Op, Operands...>, ThroughViews>
-    : std::conditional_t<Op::kind == op_kind::elementwise || ThroughViews,
+    : std::conditional_t<keeps_width<node<Op, Operands...>> || ThroughViews,
                          first_type<layout_of<Operands, ThroughViews>...>, first_type<>> {};
 template <fft_kind Kind, index_t N, class Operand, bool ThroughViews>
 struct layout_trait<node<transform_op<Kind, N>, Operand>, ThroughViews>

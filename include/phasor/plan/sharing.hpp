@@ -35,6 +35,9 @@ struct layout_trait<node<bind_op<Tag>, Value, Body>, ThroughViews> : layout_trai
 template <class Tag, class V, int Rank, class Layout, bool ThroughViews>
 struct layout_trait<node<recall_op<Tag, V, Rank, Layout>>, ThroughViews> : first_type<Layout> {};
 
+template <class Tag, class V, int Rank, class Layout, bool Fuses>
+struct region_trait<node<recall_op<Tag, V, Rank, Layout>>, Fuses> : first_type<typename Layout::design> {};
+
 // Computes `value` once, for every Use in the body. A Use's own type serves as the tag.
 template <class Use, class Value, class Body>
 auto bind(const Value& value, const Body& body) {
@@ -48,15 +51,14 @@ auto bind(const Value& value, const Body& body) {
 template <class Tag, class E>
 struct use_of : first_type<> {};
 template <class Tag, class Op, class... Operands>
+  requires(Op::kind != op_kind::mix)
 struct use_of<Tag, node<Op, Operands...>>
     : std::conditional_t<std::is_same_v<Op, name_op<Tag>>, first_type<node<Op, Operands...>>,
                          first_type<typename use_of<Tag, Operands>::type...>> {};
 
 // A shared value is held in its own layout, and must fit the exchange buffer in case a use wants another.
 template <class Use, class Design>
-concept bindable = !std::is_void_v<Use> && has_exact_layout<Use> &&
-                   sizeof(typename Use::value_type) * layout_of<Use>::size <=
-                       sizeof(complex<typename Design::real>) * Design::exchange_size;
+concept bindable = !std::is_void_v<Use> && publishable<Use, Design>;
 
 template <class E>
 inline constexpr bool has_marks = false;
@@ -101,8 +103,9 @@ struct largest<T, Rest...> : std::conditional<(transform_count<T> > transform_co
 
 // The repeated transform with the most transforms in it. Binding that first leaves its parts free to be bound outside.
 template <class Root, class E = Root>
-struct repeated_in;
+struct repeated_in : first_type<> {};
 template <class Root, class Op, class... Operands>
+  requires(Op::kind != op_kind::mix)
 struct repeated_in<Root, node<Op, Operands...>>
     : std::conditional_t<(Op::kind == op_kind::transform && occurrences<node<Op, Operands...>, Root> > 1 &&
                           is_closed<node<Op, Operands...>>),
@@ -115,22 +118,35 @@ template <class Part, class E>
 bool all_equal(const E& e) {
   const Part& first = *find_first<Part>(e);
   bool equal = true;
-  for_each_node(e, [&]<class N>(const N& part) {
-    if constexpr (std::is_same_v<N, Part>) equal = equal && same_values(part, first);
-  });
+  for_each_occurrence<Part>(e, [&](const Part& part) { equal = equal && same_values(part, first); });
   return equal;
+}
+
+template <class E>
+auto bind_repeats(const E& e, bool& valid) {
+  if constexpr (has_repeats<E>) {
+    using Repeat = typename repeated_in<E>::type;
+    valid = valid && all_equal<Repeat>(e);
+    return bind_repeats(bind<Repeat>(*find_first<Repeat>(e), e), valid);
+  } else {
+    return e;
+  }
+}
+
+template <class E>
+auto share_repeats(const E& e, bool& valid);
+
+template <class E>
+auto share_within_mixes(const E& e, bool& valid) {
+  if constexpr (!has_kind<op_kind::mix, E>) return e;
+  else if constexpr (E::kind == op_kind::mix) return make_node(e.op, share_repeats(operand_of(e), valid));
+  else return rebuild(e, [&](const auto& operand) { return share_within_mixes(operand, valid); });
 }
 
 // Binds every repeated transform. The result means the same as e only if `valid` is left true.
 template <class E>
 auto share_repeats(const E& e, bool& valid) {
-  if constexpr (has_repeats<E>) {
-    using Repeat = typename repeated_in<E>::type;
-    valid = valid && all_equal<Repeat>(e);
-    return share_repeats(bind<Repeat>(*find_first<Repeat>(e), e), valid);
-  } else {
-    return e;
-  }
+  return bind_repeats(share_within_mixes(e, valid), valid);
 }
 
 }  // namespace phasor::detail

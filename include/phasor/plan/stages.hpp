@@ -7,6 +7,16 @@
 
 namespace phasor::detail {
 
+template <class T, int Rank>
+std::size_t bytes_of(const shape<Rank>& extents) {
+  return static_cast<std::size_t>(checked_size("scratch", extents.size(), sizeof(T)));
+}
+
+template <class T, class Backend, int Rank>
+[[gnu::noinline]] node<memory_op<T, Rank>> scratch_leaf(Backend& backend, const shape<Rank>& extents) {
+  return packed_leaf(static_cast<T*>(backend.scratch(bytes_of<T>(extents))), extents);
+}
+
 template <class Backend, class Destination, class E>
 void pointwise_stage(Backend& backend, const Destination& to, const E& e) {
   const index_t size = row_count(to.extents) * to.extents[-1];
@@ -43,8 +53,8 @@ auto make_overlap_add_sink(Backend& backend, const Destination& to, const E& e, 
   const auto placeholder = make_node(sum_op<V, Sum::rank>{sum.shape()});
   auto epilogue = lower(replace_all<Sum>(e, [&](const Sum& /*sum*/) { return placeholder; }));
   auto envelope = lower.template envelope<V>(sum.op.envelope);
-  return overlap_add_sink<V, Layout::size, decltype(envelope), decltype(epilogue), Destination>{geometry_of(sum),
-                                                                                                envelope, epilogue, to};
+  return overlap_add_sink<V, Layout::size, decltype(envelope), decltype(epilogue), Destination>{
+      geometry_of(sum), envelope, carried_into<Destination::rank>(sum), epilogue, to};
 }
 
 }  // namespace phasor::detail

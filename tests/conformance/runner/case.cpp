@@ -21,8 +21,9 @@ const std::string& test_case::text(const std::string& key) const {
   return keys_.at(key);
 }
 
-std::string test_case::problem_with(const array& result) const {
-  const array expected = input("expected");
+std::string test_case::problem_with(const std::string& name, const array& result) const {
+  if (!exists(folder_ / (file_stem("expected", name) + ".npy"))) return {};
+  const array expected = input(file_stem("expected", name));
   if (result.shape != expected.shape) return "the shape differs";
   if (result.is_complex != expected.is_complex) return "the kind of element differs";
   double error = 0, size = 0, largest_error = 0, peak = 0;

@@ -1,12 +1,19 @@
 // One case's folder: its keys, its inputs, and whether a result is close enough.
 #pragma once
 #include <map>
-#include <optional>
 #include <string>
 
 #include "array.hpp"
 
 namespace conformance {
+
+// By name; a lone result has the empty one.
+using results = std::map<std::string, array>;
+
+// "result" or "expected", followed by a result's name.
+inline std::string file_stem(const std::string& kind, const std::string& name) {
+  return name.empty() ? kind : kind + "_" + name;
+}
 
 class test_case {
  public:
@@ -27,20 +34,21 @@ class test_case {
     throw std::runtime_error{"unknown value " + key + "=" + text(key)};
   }
 
-  // What is wrong with a result, by check.py's rules; empty if nothing is.
-  std::string problem_with(const array& result) const;
+  // What is wrong with a result, by check.py's rules; empty if nothing is, or if the case has no answer.
+  std::string problem_with(const std::string& name, const array& result) const;
 
  private:
   std::filesystem::path folder_;
   std::map<std::string, std::string> keys_;
 };
 
-// The result of the case's op on the executor under test; nothing if phasor has no such op.
+// The results of the case's op on the executor under test; none if it is not one of these ops.
 template <class Real>
-std::optional<array> run(const test_case& c);
+results run_core_op(const test_case& c);
 template <>
-std::optional<array> run<float>(const test_case& c);
+results run_core_op<float>(const test_case& c);
 template <>
-std::optional<array> run<double>(const test_case& c);
+results run_core_op<double>(const test_case& c);
+results run_mask_op(const test_case& c);
 
 }  // namespace conformance

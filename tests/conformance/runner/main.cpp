@@ -17,10 +17,21 @@ bool must_fuse(const test_case& c) {
   return !on_host && c.has("n_fft") && lengths.contains(c.text("n_fft"));
 }
 
+bool must_run(const test_case& c) {
+  const std::set<std::string> ops{"hpss", "layer_norm", "mask_grad", "synthesis_grad"};
+  return c.is("group", "core") || ops.contains(c.text("op"));
+}
+
+conformance::results results_of(const test_case& c) {
+  if (c.is("precision", "double")) return conformance::run_core_op<double>(c);
+  const conformance::results core = conformance::run_core_op<float>(c);
+  return core.empty() ? conformance::run_mask_op(c) : core;
+}
+
 // What is wrong, empty if nothing is; no value if the case was skipped.
 std::optional<std::string> run_case(const fs::path& folder, const fs::path& results) {
   const test_case c{folder};
-  const auto fresh = [&](const char* name) {
+  const auto fresh = [&](const std::string& name) {
     fs::create_directories(results);
     for (const char* stale : {"result.npy", "error.txt"}) fs::remove(results / stale);
     return results / name;
@@ -32,12 +43,17 @@ std::optional<std::string> run_case(const fs::path& folder, const fs::path& resu
   try {
     ph::registry::clear();
     const ph::index_t plans = ph::registry::stats().plans_created;
-    const auto result = c.is("precision", "double") ? conformance::run<double>(c) : conformance::run<float>(c);
-    if (!result) return {};
-    write_npy(fresh("result.npy"), *result);
+    const conformance::results all = results_of(c);
+    if (all.empty()) return {};
+    std::string problems;
+    for (const auto& [name, result] : all) {
+      write_npy(fresh(conformance::file_stem("result", name) + ".npy"), result);
+      if (const std::string problem = c.problem_with(name, result); !problem.empty())
+        problems.append(name).append(" ").append(problem).append("; ");
+    }
     if (c.is("expect", "error")) return "expected an error";
     if (must_fuse(c) && ph::registry::stats().plans_created != plans) return "did not take the fused path";
-    return fs::exists(folder / "expected.npy") ? c.problem_with(*result) : "";
+    return problems;
   } catch (const ph::shape_error& error) {
     return refused(error);
   } catch (const ph::argument_error& error) {
@@ -52,7 +68,7 @@ int run_all(const fs::path& cases, const fs::path& results) {
   for (const fs::path& folder : std::set<fs::path>{fs::directory_iterator{cases}, {}}) {
     if (!fs::exists(folder / "case.txt")) continue;
     auto problem = run_case(folder, results / folder.filename());
-    if (!problem && test_case{folder}.is("group", "core")) problem = "its op is unknown";
+    if (!problem && must_run(test_case{folder})) problem = "its op is unknown";
     ++(!problem ? skipped : problem->empty() ? passed : failed);
     if (problem && !problem->empty()) std::cout << "FAIL " << folder.filename().string() << ": " << *problem << '\n';
   }

@@ -1,0 +1,111 @@
+// The adjoints of the linear operations. Given the gradient of a loss at an operation's result, each gives the gradient
+// at its input. As in PyTorch, the gradient at a complex value is d/dRe + j d/dIm.
+#pragma once
+#include <phasor/dsp/stft.hpp>
+#include <phasor/expr/index_op.hpp>
+#include <phasor/expr/pad_adjoint.hpp>
+
+namespace phasor {
+namespace detail {
+
+// Each bin but DC and Nyquist stands for two, which the inverse transform counts and the forward one does not.
+template <bool Doubles>
+struct weigh_paired_bins : builtin_functor {
+  static constexpr const char* name = "adjoint";
+  index_t n;
+
+  template <class Bin>
+  PHASOR_DETAIL_INLINE auto operator()(Bin bin, index_t k) const {
+    using Real = transform_precision_t<Bin>;
+    return in_precision<Real>(bin) * static_cast<Real>(k == 0 || 2 * k == n ? 1.0F : Doubles ? 2.0F : 0.5F);
+  }
+};
+
+template <bool Doubles, int Axis, class X>
+auto weighed_bins(const X& bins, index_t n) {
+  constexpr int axis = axis_from_end<Axis, X::rank>();
+  return map_operands(weigh_paired_bins<Doubles>{{}, n}, bins, counting_along<axis>(bins.extent(axis)));
+}
+
+// The norm that gives the other direction the same scale.
+inline fft_norm opposite(fft_norm norm) {
+  return norm == fft_norm::ortho ? norm : norm == fft_norm::backward ? fft_norm::forward : fft_norm::backward;
+}
+
+}  // namespace detail
+
+/// Of `rfft(x, n, norm)`: [..., n / 2 + 1] to real [..., n].
+template <int Axis = -1, expression G, detail::transform_length Length>
+auto rfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
+  return irfft<Axis>(detail::weighed_bins<false, Axis>(gradient, n), n, detail::opposite(norm));
+}
+
+/// Of `irfft(X, n, norm)`: real [..., n] to [..., n / 2 + 1].
+template <int Axis = -1, expression G, detail::transform_length Length>
+auto irfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
+  return detail::weighed_bins<true, Axis>(rfft<Axis>(gradient, n, detail::opposite(norm)), n);
+}
+
+/// Of `frame(x, width, hop)`: [..., frames, width] to [..., samples].
+template <expression G>
+auto frame_adjoint(const G& gradient, index_t hop, index_t samples) {
+  return overlap_add(gradient, hop, {.length = samples});
+}
+
+/// Of `overlap_add(x, hop, {.offset = offset})`: [..., samples] to [..., frames, width].
+template <expression G>
+auto overlap_add_adjoint(const G& gradient, index_t frames, index_t width, index_t hop, index_t offset = 0) {
+  using namespace detail;
+  require_at_least(0, frames, "overlap_add_adjoint", "the number of frames");
+  require_at_least(1, width, "overlap_add_adjoint", "the width");
+  require_at_least(1, hop, "overlap_add_adjoint", "the hop");
+  require_at_least(0, offset, "overlap_add_adjoint", "the offset");
+  const auto untrimmed = pad_map<-1>::make(gradient.extent(axis_from_end<-1, G::rank>()), offset, 0,
+                                           spanned_length(frames, width, hop), pad_mode::constant);
+  return frame(view_through(untrimmed, as_node(gradient)), width, hop);
+}
+
+/// Of `overlap_add(x, by, {.offset = offset})`.
+template <expression G>
+auto overlap_add_adjoint(const G& gradient, index_t frames, const synthesis_window& by, index_t offset = 0) {
+  using namespace detail;
+  const edge_gain_op<transform_precision_t<value_of<G>>> edges{
+      {by.hop(), offset, gradient.extent(-1), synthesis_access::envelope(by)}, frames};
+  return overlap_add_adjoint(gradient * make_node(edges), frames, by.weights().size(), by.hop(), offset) * by.weights();
+}
+
+/// Of `istft` of this many frames: real [..., samples] to [..., frames, bins].
+template <expression G, index_t N>
+auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames) {
+  const detail::frame_plan& plan = detail::framing_access::plan(by);
+  const auto framed = overlap_add_adjoint(gradient, frames, plan.synthesis(), plan.margin());
+  plan.check_ends_are_covered(frames, gradient.extent(-1));
+  return irfft_adjoint(framed, by.n_fft());
+}
+
+/// Of `stft` of this many samples: [..., frames, bins] to real [..., samples].
+template <expression G, index_t N>
+auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples) {
+  using namespace detail;
+  static_assert(G::rank >= 2, "phasor: stft_adjoint takes [..., frames, bins], which is rank 2 or more.");
+  const frame_plan& plan = framing_access::plan(by);
+  const pad_map<-1> padding = plan.padding(samples);
+  const index_t frames = by.frames(samples), hop = by.hop(), margin = plan.margin();
+  if (gradient.extent(-2) != frames || gradient.extent(-1) != by.bins())
+    fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ",
+                       by.bins(), "), as ", samples, " samples need"});
+
+  // Part of the padded signal's gradient, from only the frames that reach it.
+  const auto windowed = rfft_adjoint(gradient, by.n_fft()) * plan.full_analysis();
+  const auto stretch = [&](index_t start, index_t length) {
+    const index_t first = clamped<index_t>((start - plan.n_fft()) / hop, 0, frames);
+    return overlap_add(slice<-2>(windowed, first, ceil_div(start + length, hop)), hop,
+                       {.offset = start - first * hop, .length = length});
+  };
+  // Margins of zeros came from no sample; any others go back to the samples that they copied.
+  const index_t copied = plan.rules().pad_mode == pad_mode::constant ? 0 : margin;
+  return stretch(margin, samples) +
+         make_node(margins_op{padding}, stretch(0, copied), stretch(margin + samples, copied));
+}
+
+}  // namespace phasor

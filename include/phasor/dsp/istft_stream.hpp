@@ -1,0 +1,124 @@
+// The inverse STFT of frames that arrive in chunks.
+#pragma once
+#include <phasor/dsp/stft.hpp>
+#include <phasor/dsp/stream_buffer.hpp>
+
+namespace phasor {
+
+/// The samples from all the pushes and the flush are those of `istft` of the whole spectrum.
+template <executor Executor, index_t N, int BatchRank = 0, std::floating_point Real = float>
+class istft_stream {
+ public:
+  /// [batch..., samples] in the stream's own memory, valid until the next push or flush.
+  using view_type = tensor_view<const Real, BatchRank + 1, Executor::space>;
+
+  /// Chunks are [batch..., frames, bins]. Only one with more than `most_frames`, and than all before it, may allocate.
+  istft_stream(const Executor& ex, const framing<N>& by, const shape<BatchRank>& batch = {}, index_t most_frames = 0)
+      : ex_{ex},
+        by_{by},
+        synthesis_{plan().synthesis()},
+        held_{detail::greater<index_t>(by.hop() + plan().margin() - plan().span(), 0)},
+        buffer_{batch},
+        kept_{ex, buffer_.shape_for(held_ + plan().n_fft() - by.hop())} {
+    detail::require_at_least(0, most_frames, "istft_stream", "the number of frames");
+    buffer_.rows(ex, detail::checked_size("istft_stream", most_frames, by.hop(), kept_.extent(-1)));
+    assign(ex, kept_, Real{0});
+  }
+
+  /// The samples that these frames finish.
+  template <expression Spectrum>
+  view_type push(const Spectrum& spectrum) {
+    return advance(spectrum, [&](const auto& to, const auto& sum) { assign(ex_, to, sum); });
+  }
+
+  /// The same, and `assign(ex, destination, e)` with it, so that the two share their work. This is how a mask's
+  /// recurrence keeps its state.
+  template <expression Spectrum, class Destination, class E>
+  view_type push(const Spectrum& spectrum, const Destination& destination, const E& e) {
+    const auto after = [](const auto& first, const auto& others) {
+      return detail::as_tied(others).parts.apply([&](const auto&... rest) { return tie(first, rest...); });
+    };
+    return advance(spectrum,
+                   [&](const auto& to, const auto& sum) { assign(ex_, after(to, destination), after(sum, e)); });
+  }
+
+  /// The last samples: as many as asked for, or else those that `istft` gives without a length. The stream is then
+  /// ready for another signal.
+  view_type flush(std::optional<index_t> samples = {}) {
+    if (samples) detail::require_at_least(0, *samples, "istft_stream", "the number of samples to flush");
+    const index_t frames = frames_, count = samples.value_or(by_.samples(frames) - given(frames));
+    plan().check_ends_are_covered(frames, detail::checked_size("istft_stream", 1, given(frames), count));
+
+    const index_t begin = to_skip(frames), length = detail::greater(begin + count, held_);
+    const auto rows = buffer_.rows(ex_, length);
+    const shape<BatchRank + 2> no_frames{
+        detail::with_axis<-2>(detail::extents_of(buffer_.shape_for(plan().n_fft())), 0)};
+    assign(ex_, slice(rows, 0, held_), slice(kept_, 0, held_));
+    assign(ex_, slice(rows, held_, end),
+           continued(detail::packed_leaf(kept_.data(), no_frames), length - held_, frames, false));
+    reset();
+    return view_of(slice(rows, begin, begin + count));
+  }
+
+  void reset() { frames_ = 0; }
+
+  /// Sample t comes with frame (t + latency()) / hop. With the analysis's, it is the most that output lags input.
+  index_t latency() const { return plan().margin() + held_; }
+
+  /// Whether each push of this many frames now queues the same work, so that a captured one can be replayed.
+  bool is_steady(index_t frames) const {
+    return frames_ * by_.hop() >= detail::greater(plan().n_fft(), latency()) && frames >= 0 &&
+           frames <= (buffer_.capacity() - kept_.extent(-1)) / by_.hop();
+  }
+
+ private:
+  const detail::frame_plan& plan() const { return detail::framing_access::plan(by_); }
+
+  // After this many frames: how many samples have been given out, and how much of the margin is still to drop.
+  index_t given(index_t frames) const { return detail::greater<index_t>(frames * by_.hop() - latency(), 0); }
+  index_t to_skip(index_t frames) const { return detail::greater<index_t>(latency() - frames * by_.hop(), 0); }
+
+  // The rows are the held samples, then the sum. What is not given out is kept, and the next sum starts from it.
+  template <class Spectrum, class Assign>
+  view_type advance(const Spectrum& spectrum, const Assign& assign_sum) {
+    static_assert(Spectrum::rank == BatchRank + 2, "phasor: a chunk has the stream's batch axes, frames and bins.");
+    static_assert(std::is_same_v<detail::transform_precision_t<detail::value_of<Spectrum>>, Real>,
+                  "phasor: the spectrum's precision is not the stream's.");
+    buffer_.check_batch("istft_stream", spectrum.shape());
+    plan().check_bins("istft_stream", spectrum.shape());
+    const index_t frames = frames_ + spectrum.extent(-2), finished = spectrum.extent(-2) * by_.hop();
+    plan().check_ends_are_covered(frames, given(frames));
+
+    const auto rows = buffer_.rows(ex_, finished == 0 ? 0 : finished + kept_.extent(-1));
+    const auto sum = slice(rows, held_, end);
+    assign_sum(sum, continued(irfft(spectrum, by_.n_fft()), sum.extent(-1), frames_, true));
+    if (finished > 0) {
+      assign(ex_, slice(rows, 0, held_), slice(kept_, 0, held_));
+      assign(ex_, kept_, slice(rows, finished, end));
+    }
+    return view_of(slice(rows, to_skip(std::exchange(frames_, frames)), finished));
+  }
+
+  // The expression has the type that istft gives, so both run one kernel and get the same bits.
+  template <class Frames>
+  auto continued(const Frames& frames, index_t length, index_t earlier, bool open) const {
+    auto sum = overlap_add(frames, synthesis_, {.length = length});
+    sum.op.history = {slice(kept_, held_, end).op.data, kept_.extent(-1), earlier, open};
+    return sum;
+  }
+
+  template <class Leaf>
+  static view_type view_of(const Leaf& rows) {
+    return {rows.op.data, rows.shape(), rows.op.strides};
+  }
+
+  Executor ex_;
+  framing<N> by_;
+  synthesis_window synthesis_;
+  index_t held_;  // finished samples that may yet turn out to be in the last margin, which a long hop reaches into
+  detail::stream_buffer<Real, BatchRank> buffer_;
+  tensor<Real, BatchRank + 1> kept_;
+  index_t frames_ = 0;
+};
+
+}  // namespace phasor

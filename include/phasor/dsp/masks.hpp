@@ -1,0 +1,168 @@
+// Masks: gains to multiply a spectrum [..., frames, bins] by. They use only public nodes, so copy one to start your
+// own.
+#pragma once
+#include <phasor/dsp/filters.hpp>
+#include <phasor/expr/recur.hpp>
+#include <phasor/expr/statistics.hpp>
+
+namespace phasor {
+
+// In each of these, fields are only ever appended.
+
+struct subtraction_options {
+  double strength = 1;  ///< how many times the noise is subtracted
+  double floor = 0;     ///< the least gain
+};
+
+struct wiener_options {
+  double smoothing = 0.98;  ///< the weight of the last frame's estimate
+  double floor = 0;
+};
+
+struct gate_options {
+  window across_bins{std::vector{1.0, 2.0, 1.0}};
+  double attack = 0, release = 0.5;  ///< the part of a rise, or of a fall, that is still to come a frame later
+  double floor = 0;
+};
+
+struct hpss_options {
+  index_t frames = 31, bins = 31;  ///< the widths of the medians that find what is harmonic, and what is percussive
+  double exponent = 2;
+  double harmonic_margin = 1, percussive_margin = 1;  ///< above 1, a residual is left that neither mask takes
+};
+
+template <class Harmonic, class Percussive>
+struct hpss_result {
+  Harmonic harmonic;
+  Percussive percussive;
+};
+
+namespace detail {
+
+template <class Real>
+struct share_of_sum {
+  Real exponent, in_silence;
+
+  PHASOR_DETAIL_INLINE Real operator()(Real target, Real other) const {
+    if (std::isinf(exponent)) return target > other;
+    if (target == 0 && other == 0) return in_silence;
+    const Real ratio = other / target;
+    return 1 / (1 + (exponent == 2 ? ratio * ratio : std::pow(ratio, exponent)));
+  }
+};
+
+// The state is the last frame's clean power, which steadies the estimate of this frame's.
+template <class Real>
+struct decision_directed {
+  Real smoothing, floor;
+
+  PHASOR_DETAIL_INLINE Real operator()(Real& clean, Real power, Real noise) const {
+    const Real estimate = smoothing * clean + (1 - smoothing) * (power > noise ? power - noise : 0);
+    const Real gain = noise > 0 ? std::fmax(estimate / (estimate + noise), floor) : 1;
+    clean = gain * gain * power;
+    return gain;
+  }
+};
+
+// The state is how far open the gate is.
+template <class Real>
+struct follow_gate {
+  Real attack, release, floor;
+
+  PHASOR_DETAIL_INLINE Real operator()(Real& open, Real target) const {
+    open = target + (target > open ? attack : release) * (open - target);
+    return floor + (1 - floor) * open;
+  }
+};
+
+template <class X>
+using real_of = first_type_t<precision_t<value_of<X>>, double>;
+
+}  // namespace detail
+
+/// |target|^p / (|target|^p + |other|^p), and a half where both are 0. An infinite exponent gives the binary mask.
+template <expression Target, expression Other>
+auto ratio_mask(const Target& target, const Other& other, double exponent = 2) {
+  using Real = detail::real_of<Target>;
+  detail::require_within(0, INFINITY, exponent, "ratio_mask", "the exponent");
+  return map(detail::share_of_sum<Real>{static_cast<Real>(exponent), 0.5}, abs(target), abs(other));
+}
+
+/// The complex gain that turns the mixture into the target. `epsilon` bounds it where the mixture is faint.
+template <expression Target, expression Mixture>
+auto complex_ratio_mask(const Target& target, const Mixture& mixture, double epsilon = 1e-12) {
+  detail::require_within(0, INFINITY, epsilon, "complex_ratio_mask", "epsilon");
+  return let(mixture, [&](const auto& X) { return target * conj(X) / (abs2(X) + epsilon); });
+}
+
+/// A network's output as a gain from `floor` to 1.
+template <expression Logits>
+auto sigmoid_mask(const Logits& logits, double floor = 0) {
+  detail::require_within(0, 1, floor, "sigmoid_mask", "the floor");
+  return floor + (1 - floor) * sigmoid(logits);
+}
+
+/// Spectral subtraction: the gain that takes the noise's power out of each bin's.
+template <expression Spectrum, detail::operand Noise>
+auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const subtraction_options& options = {}) {
+  detail::require_within(0, INFINITY, options.strength, "subtraction_mask", "the strength");
+  detail::require_within(0, 1, options.floor, "subtraction_mask", "the floor");
+  const auto power = maximum(abs2(spectrum), std::numeric_limits<detail::real_of<Spectrum>>::min());
+  return sqrt(maximum(1 - options.strength * noise_power / power, options.floor * options.floor));
+}
+
+/// Ephraim and Malah's decision-directed Wiener filter, as a recurrence whose `values` are the gains.
+template <expression Spectrum, detail::operand Noise, detail::operand State = double>
+auto wiener_mask(const Spectrum& spectrum, const Noise& noise_power, const wiener_options& options = {},
+                 const State& state = {}) {
+  using Real = detail::real_of<Spectrum>;
+  detail::require_within(0, 1, options.smoothing, "wiener_mask", "the smoothing");
+  detail::require_within(0, 1, options.floor, "wiener_mask", "the floor");
+  const detail::decision_directed<Real> step{static_cast<Real>(options.smoothing), static_cast<Real>(options.floor)};
+  return recur(step, state, abs2(spectrum), noise_power);
+}
+
+/// Spectral gating: open where the power is above the threshold, smoothed over bins and then over frames. A recurrence
+/// whose `values` are the gains.
+template <expression Spectrum, detail::operand Threshold, detail::operand State = double>
+auto gate_mask(const Spectrum& spectrum, const Threshold& threshold_power, const gate_options& options = {},
+               const State& state = {}) {
+  using Real = detail::real_of<Spectrum>;
+  detail::require_within(0, 1, options.attack, "gate_mask", "the attack");
+  detail::require_within(0, 1, options.release, "gate_mask", "the release");
+  detail::require_within(0, 1, options.floor, "gate_mask", "the floor");
+  const detail::follow_gate<Real> step{static_cast<Real>(options.attack), static_cast<Real>(options.release),
+                                       static_cast<Real>(options.floor)};
+  return recur(step, state, smooth(cast<Real>(abs2(spectrum) > threshold_power), options.across_bins));
+}
+
+/// Harmonic/percussive separation, as in librosa: tones last over frames, and strikes spread over bins.
+template <expression Spectrum>
+auto hpss_masks(const Spectrum& spectrum, const hpss_options& options = {}) {
+  using Real = detail::real_of<Spectrum>;
+  detail::require_within(0, INFINITY, options.exponent, "hpss_masks", "the exponent");
+  detail::require_within(1, INFINITY, options.harmonic_margin, "hpss_masks", "the harmonic margin");
+  detail::require_within(1, INFINITY, options.percussive_margin, "hpss_masks", "the percussive margin");
+  const bool leaves_residual = options.harmonic_margin > 1 || options.percussive_margin > 1;
+  const detail::share_of_sum<Real> share{static_cast<Real>(options.exponent), leaves_residual ? 0.0F : 0.5F};
+
+  const auto tones = median_filter<-2>(abs(spectrum), options.frames);
+  const auto strikes = median_filter<-1>(abs(spectrum), options.bins);
+  auto harmonic = map(share, tones, strikes * options.harmonic_margin);
+  auto percussive = map(share, strikes, tones * options.percussive_margin);
+  return hpss_result<decltype(harmonic), decltype(percussive)>{harmonic, percussive};
+}
+
+/// One mixture [..., frames, bins] under masks [..., sources, frames, bins] gives each source's spectrum.
+template <expression Spectrum, expression Masks>
+auto separate(const Spectrum& mixture, const Masks& masks) {
+  return unsqueeze<-3>(mixture) * masks;
+}
+
+/// The sum of [..., microphones, frames, bins] over the microphones, each times the conjugate of its weight.
+template <expression Spectrum, expression Weights>
+auto beamform(const Spectrum& spectrum, const Weights& weights) {
+  return sum<-3>(conj(weights) * spectrum);
+}
+
+}  // namespace phasor

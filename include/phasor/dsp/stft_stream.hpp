@@ -1,0 +1,85 @@
+// The STFT of a signal that arrives in chunks.
+#pragma once
+#include <phasor/dsp/stft.hpp>
+#include <phasor/dsp/stream_buffer.hpp>
+#include <phasor/expr/join.hpp>
+
+namespace phasor {
+
+/// The frames from all the pushes and the flush are those of `stft` of the whole signal.
+template <executor Executor, index_t N, int BatchRank = 0, std::floating_point Real = float>
+class stft_stream {
+ public:
+  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
+  /// allocate.
+  stft_stream(const Executor& ex, const framing<N>& by, const shape<BatchRank>& batch = {}, index_t largest_chunk = 0)
+      : ex_{ex}, by_{by}, buffer_{batch}, kept_{ex, buffer_.shape_for(plan().span() + 1)} {
+    detail::require_at_least(0, largest_chunk, "stft_stream", "the largest chunk");
+    if (plan().margin() > 0 && plan().rules().pad_mode == pad_mode::wrap)
+      throw argument_error{"stft_stream: pad_mode::wrap starts with the end of the signal, so it cannot be streamed"};
+    buffer_.rows(ex, detail::checked_size("stft_stream", 1, kept_.extent(-1), largest_chunk));
+  }
+
+  /// The frames that this chunk completes, [batch..., frames, bins]. They are lazy, so that a mask and the inverse fuse
+  /// with them, and are valid until the next push.
+  template <expression Chunk>
+  auto push(const Chunk& chunk) {
+    static_assert(Chunk::rank == BatchRank + 1, "phasor: a chunk has the stream's batch axes and one of samples.");
+    buffer_.check_batch("stft_stream", chunk.shape());
+    const progress next = after(chunk.extent(-1));
+    const auto signal = buffer_.rows(ex_, next.samples - done_.first_kept);
+    assign(ex_, signal, concat(kept(done_), chunk));
+    assign(ex_, kept(next), slice(signal, next.first_kept - done_.first_kept, end));
+    return frames_of(signal, std::exchange(done_, next), next.frames);
+  }
+
+  /// The frames that the end of the signal completes. The stream is then ready for another signal.
+  auto flush() {
+    plan().padding(done_.samples);  // refuses what stft would
+    const progress last = std::exchange(done_, {});
+    return frames_of(kept(last), last, by_.frames(last.samples));
+  }
+
+  void reset() { done_ = {}; }
+
+  /// Frame f comes with sample f * hop + latency(). A mirrored or repeated margin holds back frame 0 by a sample more.
+  index_t latency() const { return plan().span() - plan().margin() - 1; }
+
+  /// Whether each push of this many samples now queues the same work, so that a captured one can be replayed.
+  bool is_steady(index_t samples) const {
+    return samples >= 0 && samples % by_.hop() == 0 && done_.frames > 0 && done_.first_kept > 0 &&
+           kept_.extent(-1) + samples <= buffer_.capacity();
+  }
+
+ private:
+  // Replays leave these counts behind by whole hops, which changes nothing that is worked out from them.
+  struct progress {
+    index_t samples = 0, frames = 0, first_kept = 0;
+  };
+
+  const detail::frame_plan& plan() const { return detail::framing_access::plan(by_); }
+  auto kept(const progress& at) const { return slice(kept_, 0, at.samples - at.first_kept); }
+
+  // What is kept is the start of the next frame on, and enough to mirror at the end.
+  progress after(index_t more) const {
+    const index_t samples = done_.samples + more, margin = plan().margin(), spare = samples + margin - plan().span();
+    const bool can_pad = plan().rules().pad_mode == pad_mode::constant || samples > margin;
+    const index_t frames = spare < 0 || !can_pad ? 0 : 1 + spare / by_.hop();
+    return {samples, frames, detail::greater<index_t>(detail::lesser(frames * by_.hop(), samples - 1) - margin, 0)};
+  }
+
+  // The expression has the type that stft gives a tensor, so both run one kernel and get the same bits.
+  template <class Signal>
+  auto frames_of(const Signal& signal, const progress& from, index_t end_frame) const {
+    const index_t before = from.first_kept + plan().margin() - from.frames * by_.hop();
+    return detail::stft_padded(signal, plan().padding(signal.extent(-1), before, end_frame - from.frames), by_);
+  }
+
+  Executor ex_;
+  framing<N> by_;
+  detail::stream_buffer<Real, BatchRank> buffer_;
+  tensor<Real, BatchRank + 1> kept_;
+  progress done_;
+};
+
+}  // namespace phasor

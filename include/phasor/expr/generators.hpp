@@ -1,0 +1,49 @@
+// Ramps, computed from the position. The floating-point ones take the precision of the data they meet.
+#pragma once
+#include <phasor/expr/index_op.hpp>
+#include <phasor/expr/operators.hpp>
+
+namespace phasor {
+namespace detail {
+
+inline double bin_width(const char* operation, index_t n, double spacing) {
+  require_at_least(1, n, operation, "the transform length");
+  if (spacing == 0 || !std::isfinite(spacing))
+    fail<argument_error>({operation, ": the sample spacing must be finite and not 0"});
+  return 1 / (static_cast<double>(n) * spacing);
+}
+
+}  // namespace detail
+
+/// 0, 1, 2, ... in C order, as `index_t`.
+template <int Rank>
+auto iota(const shape<Rank>& extents) {
+  return detail::counting(extents);
+}
+inline auto iota(index_t count) { return iota(shape{count}); }
+
+/// `count` evenly spaced values from `start`. The last is `stop`, or without `endpoint` one step short of it.
+template <std::integral Count>
+auto linspace(double start, double stop, Count count, bool endpoint = true) {
+  const auto i = iota(shape{count});
+  const index_t steps = detail::greater<index_t>(i.size() - (endpoint ? 1 : 0), 1);
+  return where(i == steps, stop, i * ((stop - start) / static_cast<double>(steps)) + start);
+}
+
+/// The frequency of each bin of `fft`, for samples `spacing` apart.
+template <std::convertible_to<index_t> Length>
+auto fftfreq(Length length, double spacing = 1) {
+  const index_t n = length;
+  const double width = detail::bin_width("fftfreq", n, spacing);
+  return where(2 * iota(n) < n, iota(n), iota(n) - n) * width;
+}
+
+/// The frequency of each bin of `rfft`.
+template <std::convertible_to<index_t> Length>
+auto rfftfreq(Length length, double spacing = 1) {
+  const index_t n = length;
+  const double width = detail::bin_width("rfftfreq", n, spacing);
+  return iota(n / 2 + 1) * width;
+}
+
+}  // namespace phasor

@@ -1,0 +1,71 @@
+// recur: a recurrence along one axis, with a state for each position along the others.
+#pragma once
+#include <phasor/expr/tie.hpp>
+
+namespace phasor {
+
+/// The two lazy results of `recur`.
+template <class Values, class State>
+struct recurrence {
+  Values values;  ///< what each step returned
+  State state;    ///< after the last step; its extent along the axis is 1
+};
+
+namespace detail {
+
+template <class Step, class State, class Inputs>
+struct step_result;
+template <class Step, class State, int... I, class... T>
+struct step_result<Step, State, indexed_pack<std::integer_sequence<int, I...>, T...>>
+    : viewed_as<std::remove_cvref_t<std::invoke_result_t<const Step&, State&, const T&...>>> {};
+
+// Its operands are the initial state and the bundled inputs.
+template <int Axis, class Step, bool GivesState>
+struct recur_op {
+  static constexpr op_kind kind = op_kind::recur;
+  static constexpr bool fixes_precision = true;
+  template <class State, class Inputs>
+  using result = stored_t<std::conditional_t<GivesState, State, typename step_result<Step, State, Inputs>::type>>;
+
+  Step functor;
+
+  template <int StateRank, int InputRank>
+  auto shape_of(const shape<StateRank>& initial, const shape<InputRank>& inputs) const {
+    if (StateRank >= -Axis && initial[Axis] != 1)
+      fail<shape_error>({"recur: an initial state of shape ", initial, " does not have extent 1 along axis ", Axis,
+                         " of the inputs' shape ", inputs});
+    const auto values = broadcast("recur", initial, inputs);
+    return GivesState ? with_extent(values, Axis, 1) : values;
+  }
+  bool operator==(const recur_op& other) const { return same_bytes(functor, other.functor); }
+};
+
+template <class State>
+auto state_node(const State& initial) {
+  if constexpr (operand<State>) return as_node(initial);
+  else return make_node(scalar_op<State, false>{initial});
+}
+
+}  // namespace detail
+
+/// Calls step(state, inputs[t]...) for t = 0, 1, ... along an axis, by default the frames. The step changes `state`
+/// through a reference and returns the value at t. `initial` is a number, a struct, or an expression with extent 1
+/// along the axis, such as an earlier recurrence's state.
+template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
+auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
+  using namespace detail;
+  const auto start = settle<strong_precision_t<node_of<Inputs>...>>(state_node(initial));
+  using Start = std::remove_const_t<decltype(start)>;
+  using P = strong_precision_t<Start, node_of<Inputs>...>;
+  static_assert(
+      std::is_class_v<Step> && std::is_invocable_v<const Step&, typename Start::value_type&,
+                                                   const typename decltype(settle<P>(as_node(inputs)))::value_type&...>,
+      "phasor: this step cannot be called, as a const object, with the state and the inputs' element types.");
+  const auto bundled = make_node(map_op<bundle>{}, settle<P>(as_node(inputs))...);
+  constexpr int axis = axis_from_end<Axis, decltype(bundled)::rank>();
+  const auto values = make_node(recur_op<axis, Step, false>{step}, start, bundled);
+  const auto state = make_node(recur_op<axis, Step, true>{step}, start, bundled);
+  return recurrence<std::remove_const_t<decltype(values)>, std::remove_const_t<decltype(state)>>{values, state};
+}
+
+}  // namespace phasor

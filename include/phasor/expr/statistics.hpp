@@ -1,0 +1,51 @@
+// Means, variances and normalisations, as compositions of reductions.
+#pragma once
+#include <phasor/expr/reductions.hpp>
+
+namespace phasor {
+
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto mean(const X& x, Keep choice = {}) {
+  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / detail::reduced_part<axes>(x.shape()).size(), choice);
+}
+
+namespace detail {
+
+template <int... Axes>
+struct centred {
+  auto operator()(const auto& x) const { return x - mean<Axes...>(x, keepdims); }
+};
+
+}  // namespace detail
+
+/// The squared distances from the mean, summed and divided by their number less `ddof`. A large mean costs no accuracy.
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
+  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+  detail::require_at_least(0, ddof, "var", "ddof");
+  const index_t freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
+  return detail::with_dims<axes>(sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / freedom, choice);
+}
+template <int... Axes, expression X>
+auto var(const X& x, index_t ddof) {
+  return var<Axes...>(x, detail::drop_dims{}, ddof);
+}
+
+/// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias.
+template <int... Axes, expression X>
+auto standardize(const X& x, double epsilon = 0) {
+  detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
+  return let(let(x, detail::centred<Axes...>{}), [epsilon](const auto& distance) {
+    return distance * (1 / sqrt(mean<Axes...>(abs2(distance), keepdims) + epsilon));
+  });
+}
+
+/// exp(x) over its sum along an axis, without overflow.
+template <int Axis = -1, expression X>
+auto softmax(const X& x) {
+  const auto weights = let(x, [](const auto& logits) { return exp(logits - max<Axis>(logits, keepdims)); });
+  return let(weights, [](const auto& weight) { return weight * (1 / sum<Axis>(weight, keepdims)); });
+}
+
+}  // namespace phasor

@@ -1,0 +1,104 @@
+// Applies an index map in the cheapest way that the operand's type allows.
+#pragma once
+#include <phasor/expr/axis_maps.hpp>
+#include <phasor/expr/leaf.hpp>
+#include <phasor/expr/let.hpp>
+#include <phasor/expr/reduce_op.hpp>
+
+namespace phasor::detail {
+
+template <class Map>
+struct view_op {
+  static constexpr op_kind kind = op_kind::index_view;
+  static constexpr bool keeps_rows = Map::keeps_rows;
+  template <class Value>
+  using result = stored_t<Value>;
+
+  Map map;
+  double fill = 0;
+
+  template <int Rank>
+  auto shape_of(const shape<Rank>& from) const {
+    return map.shape_of(from);
+  }
+  bool operator==(const view_op&) const = default;
+};
+
+template <class Map, class E>
+auto view_through(const Map& map, const E& e, double fill = 0) {
+  return make_node(view_op<Map>{map, fill}, e);
+}
+
+// The same memory, as an affine map sees it.
+template <class Map, class T, int FromRank, known_space Known>
+auto restrided(const Map& map, const memory_op<T, FromRank, Known>& from) {
+  const auto extents = map.shape_of(from.extents);
+  constexpr int rank = decltype(extents)::rank;
+  memory_op<T, rank, Known> to{from.data, extents, {}, from.space, from.owner};
+  const index_t origin = dot(map.source(coords<rank>{}), from.strides);
+  if (to.data && extents.size() > 0) to.data += origin;
+  for (int axis = 0; axis < rank; ++axis) {
+    coords<rank> step{};
+    step[axis] = 1;
+    to.strides[axis] = dot(map.source(step), from.strides) - origin;
+  }
+  return make_node(to);
+}
+
+template <class Map, class E>
+auto viewed(const Map& map, const E& e);
+
+// With leading axes of extent 1.
+template <int Rank, class E>
+auto with_rank(const E& e) {
+  if constexpr (E::rank >= Rank) return e;
+  else return with_rank<Rank>(viewed(insert_map<-E::rank - 1>{}, e));
+}
+
+// What `map` over a result of this shape comes to for one of its operands, which may be broadcast.
+template <class Map, int Rank, class Operand>
+auto viewed_operand(const Map& map, const shape<Rank>& result, const Operand& operand) {
+  if constexpr (Operand::rank < lesser(Rank, 2)) {
+    return operand;
+  } else {
+    const auto raised = with_rank<Rank>(operand);
+    if constexpr (requires { Map::of_one(); })
+      return viewed(raised.extent(Map::axis) == result[Map::axis] ? map : Map::of_one(), raised);
+    else return viewed(map, raised);
+  }
+}
+
+template <class Map, class E>
+inline constexpr bool drops_reduced_channels = false;
+template <int Axis, axis_set Axes, class F, class Operand>
+inline constexpr bool drops_reduced_channels<remove_map<Axis>, node<reduce_op<Axes, F>, Operand>> =
+    Axis <= -3 && Axes == axis_bit(Axis);
+
+// An affine map of memory is memory, and can be assigned to. A map that only picks or reorders the rows of a transform
+// moves down to its input, so that only those rows are computed and the kernel stays one kernel.
+template <class Map, class E>
+auto viewed(const Map& map, const E& e) {
+  if constexpr (memory_leaf<E> && Map::is_affine) {
+    return restrided(map, e.op);
+  } else if constexpr (Map::axis == -1 || transform_count<E> == 0) {
+    return view_through(map, e);
+  } else if constexpr (let_node<E> || named_node<E>) {
+    return viewed(map, operand_of(e));  // two views of one named value are no longer one value
+  } else if constexpr (E::kind == op_kind::overlap_add) {
+    return make_node(e.op, viewed(map.outward(), operand_of(e)));
+  } else if constexpr (keeps_rows<E>) {
+    return rebuild(e, [&](const auto& operand) { return viewed_operand(map, e.shape(), operand); });
+  } else if constexpr (drops_reduced_channels<Map, E>) {
+    return make_node(mix_op<Map::axis, decltype(e.op.functor)>{e.op.functor}, operand_of(e));
+  } else {
+    return view_through(map, e);
+  }
+}
+
+template <int A, int B, class E>
+auto swapped(const E& e) {
+  if constexpr (A == B) return e;
+  else return viewed(swap_map<lesser(A, B), greater(A, B)>{}, e);
+}
+
+}  // namespace phasor::detail

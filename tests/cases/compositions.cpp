@@ -1,0 +1,157 @@
+// Random chains of nodes against the naive evaluator. A compile-time seed picks the nodes, and run-time seeds pick the
+// shapes, parameters and values. The host never fuses and the other executors do, so this holds the two to one answer.
+#include "support/testing.hpp"
+
+#ifndef FIRST_SEED
+#define FIRST_SEED 0
+#define SEEDS 5
+#endif
+
+namespace {
+
+using naive::array;
+using naive::number;
+using naive::row;
+
+constexpr unsigned mixed(unsigned x) {
+  x = ((x + 0x9E3779B9) ^ x >> 16) * 0x7FEB352D;
+  x = (x ^ x >> 15) * 0x846CA68B;
+  return x ^ x >> 16;
+}
+
+struct leak {
+  template <class V>
+  PHASOR_HOST_DEVICE V operator()(ph::complex<double>& level, V x) const {
+    level = level * 0.5 + x;
+    if constexpr (std::is_same_v<V, double>) return level.re;
+    else return level;
+  }
+};
+
+// Each step returns a longer expression of rank 3, and does the same to `expected`.
+struct chain {
+  const test_executor& ex;
+  dice random;
+  array expected{};
+
+  template <unsigned Seed, int Steps, class E>
+  void extend(const E& e) {
+    if constexpr (Steps == 0) {
+      CAPTURE(e.shape());
+      CHECK(error_of(ex, e, expected) < 1e-12);
+    } else {
+      // Every third step is a transform, so that the others have one to fuse with.
+      constexpr unsigned choice = mixed(Seed);
+      if constexpr (Steps % 3 == 0) extend<choice, Steps - 1>(transform < choice % 5 != 0 > (e));
+      else
+        extend<choice, Steps - 1>(step < choice % 18, choice / 18 % 2 == 0 ? -1 : choice / 36 % 2 == 0 ? -2 : -3 > (e));
+    }
+  }
+
+  sample<double, 3> draw(const naive::indices& extents) {
+    return make_sample<double>(ex, random, ph::shape{extents[0], extents[1], extents[2]}, 0.5, 1.5);
+  }
+
+  template <bool Fixed, class E>
+  auto transform(const E& e) {
+    const std::conditional_t<Fixed, ph::fixed_length<16>, index_t> n{ph::fixed<16>};
+    constexpr bool real = std::is_same_v<typename E::value_type, double>;
+    expected = real ? naive::rfft(expected, 16) : naive::irfft(expected, 16);
+    if constexpr (real) return ph::rfft(e, n);
+    else return ph::irfft(e, n);
+  }
+
+  template <unsigned Kind, int Axis, class E>
+  auto step(const E& e) {
+    const index_t extent = e.extent(Axis), a = random.between(0, extent - 1), b = random.between(1, 4);
+    naive::indices other = expected.shape;
+    if constexpr (Kind == 0) {
+      other.end()[Axis] = random.coin() ? 1 : extent == 1 ? 20 : extent;
+      const auto gain = draw(other);
+      expected = expected * gain.array();
+      return e * gain.tensor;
+    } else if constexpr (Kind == 1) {
+      expected = expected * abs(expected);
+      return e * abs(e);
+    } else if constexpr (Kind == 2) {
+      expected = expected + naive::roll(expected, Axis, a);
+      return ph::let(e, [&](const auto& x) { return x + ph::roll<Axis>(x, a); });
+    } else if constexpr (Kind == 3) {
+      expected = naive::slice(expected, Axis, a, (extent - a + b - 1) / b, b);
+      return ph::slice<Axis>(e, a, ph::end, b);
+    } else if constexpr (Kind == 4) {
+      expected = naive::slice(expected, Axis, extent - 1, extent, -1);
+      return ph::flip<Axis>(e);
+    } else if constexpr (Kind == 5) {
+      expected = naive::along(expected, Axis, a + extent + b,
+                              [&](const row& r) { return reference::pad(r, a, b, "reflect"); });
+      return ph::pad<Axis>(e, a, b, ph::pad_mode::reflect);
+    } else if constexpr (Kind == 6) {
+      other.end()[Axis] = b;
+      const auto more = draw(other);
+      expected = naive::concat(expected, more.array(), Axis);
+      return ph::concat<Axis>(e, more.tensor);
+    } else if constexpr (Kind == 7) {
+      expected = naive::swap(expected, -2, Axis == -1 ? -1 : -3);
+      if constexpr (Axis == -1) return ph::permute<0, 2, 1>(e);
+      else return ph::permute<1, 0, 2>(e);
+    } else if constexpr (Kind == 8) {
+      expected.shape = {other[2], other[0], other[1]};
+      return ph::reshape(e, {other[2], -1, other[1]});
+    } else if constexpr (Kind == 9) {
+      expected = expected + naive::reduce(expected, {Axis}, naive::mean);
+      return e + ph::mean<Axis>(e, ph::keepdims);
+    } else if constexpr (Kind == 10) {
+      expected = naive::reduce(abs(expected), {Axis}, naive::max);
+      return ph::max<Axis>(abs(e), ph::keepdims);
+    } else if constexpr (Kind == 11) {
+      expected = naive::reduce(expected, {-3}, naive::sum);
+      return ph::unsqueeze<0>(ph::sum<0>(e));
+    } else if constexpr (Kind == 12) {
+      expected = naive::cumsum(expected, Axis);
+      return ph::cumsum<Axis>(e);
+    } else if constexpr (Kind == 13) {
+      expected = expected * naive::softmax(naive::map(abs(expected), [](number x) { return tanh(x); }), Axis);
+      return ph::let(e, [](const auto& x) { return x * ph::softmax<Axis>(tanh(abs(x))); });
+    } else if constexpr (Kind == 14) {
+      expected = naive::filter(expected, Axis, b / 2, (b - 1) / 2, "symmetric", naive::mean);
+      return ph::smooth<Axis>(e, ph::rectangular(b));
+    } else if constexpr (Kind == 15) {
+      expected = naive::filter(abs(expected), Axis, b, b, "constant", naive::median);
+      return ph::median_filter<Axis>(abs(e), 2 * b + 1, ph::pad_mode::constant);
+    } else if constexpr (Kind == 16) {
+      expected = naive::along(expected, Axis, extent, [](row line) {
+        for (std::size_t i = 1; i < line.size(); ++i) line[i] += 0.5L * line[i - 1];
+        return line;
+      });
+      return ph::recur<Axis>(leak{}, ph::complex<double>{}, e).values;
+    } else {
+      expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
+                  each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {
+                    return reference::overlap_add(reference::split(item, other[2]), b);
+                  })};
+      return ph::unsqueeze<1>(ph::overlap_add(e, b));
+    }
+  }
+};
+
+template <unsigned Seed>
+void check_chain(const test_executor& ex) {
+  CAPTURE(Seed);
+  for (unsigned trial = 0; trial < 8; ++trial) {
+    CAPTURE(trial);
+    chain c{ex, dice{trial}};
+    const auto x = c.draw({c.random.between(1, 3), c.random.between(1, 5), c.random.between(10, 20)});
+    c.expected = x.array();
+    c.extend<mixed(Seed), 6>(x.tensor);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("random chains of nodes") {
+  const test_executor ex;
+  [&]<unsigned... I>(std::integer_sequence<unsigned, I...>) {
+    (check_chain<FIRST_SEED + I>(ex), ...);
+  }(std::make_integer_sequence<unsigned, SEEDS>{});
+}

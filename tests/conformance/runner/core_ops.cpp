@@ -1,0 +1,79 @@
+// Each op of group `core` as public calls. Built for each executor and each precision, which is CONFORMANCE_REAL.
+#include "tensors.hpp"
+
+namespace conformance {
+namespace {
+
+array transform(const test_case& c) {
+  const array x = c.input("x");
+  const index_t axis = (c.integer("axis") + std::ssize(x.shape)) % std::ssize(x.shape), n = c.integer("n");
+  const ph::shape around{product(x.shape.begin(), x.shape.begin() + axis), x.shape[axis],
+                         product(x.shape.begin() + axis + 1, x.shape.end())};
+  using enum ph::fft_norm;
+  const auto norm = c.choice<ph::fft_norm>("norm", {{"backward", backward}, {"ortho", ortho}, {"forward", forward}});
+  const auto result = [&](const auto& e) {
+    extents shape = x.shape;
+    shape[axis] = e.extent(1);
+    return downloaded(e, shape);
+  };
+  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, around), n, norm));
+  const auto z = uploaded<complex>(x, around);
+  if (c.is("op", "irfft")) return result(ph::irfft<1>(z, n, norm));
+  return c.is("op", "fft") ? result(ph::fft<1>(z, n, norm)) : result(ph::ifft<1>(z, n, norm));
+}
+
+array frame(const test_case& c) {
+  const array x = c.input("x");
+  const index_t length = c.integer("win_length");
+  const index_t padding = c.is("pad_end", "true") ? length - 1 : 0;
+  return unbatched(ph::frame(ph::pad(signals(x), 0, padding), length, c.integer("hop")), x, 1);
+}
+
+array window(const test_case& c) {
+  const ph::framing framing{c.integer("win_length"), framing_of(c)};
+  const ph::tensor<real, 1> samples{ex, framing.window().shape()};
+  ph::assign(ex, samples, framing.window());
+  return downloaded(samples, {samples.size()});
+}
+
+template <class Length>
+array framed_op(const test_case& c, Length n_fft) {
+  if (c.is("op", "synthesis")) {
+    const array magnitude = c.input("mag");
+    const auto spectrum = framed<real>(magnitude) * ph::exp(ph::j * framed<real>(c.input("phase")));
+    return unbatched(ph::overlap_add(window_of(c) * ph::irfft(spectrum, n_fft), c.integer("hop")), magnitude, 2);
+  }
+  const ph::framing framing{n_fft, framing_of(c)};
+  const auto length = c.has("length") ? std::optional{c.integer("length")} : std::nullopt;
+  if (c.is("op", "istft")) {
+    const array spectrum = c.input("spectrum");
+    return unbatched(ph::istft(framed<complex>(spectrum), framing, length), spectrum, 2);
+  }
+  const array x = c.input("x");
+  const auto spectrum = ph::stft(signals(x), framing);
+  if (c.is("op", "stft")) return unbatched(spectrum, x, 1);
+  return unbatched(ph::istft(spectrum * framed<complex>(c.input("mask")), framing, length), x, 1);
+}
+
+template <class Real>
+array framed_op(const test_case& c) {
+  const auto run = [&](auto n_fft) { return framed_op(c, n_fft); };
+  if constexpr (std::is_same_v<Real, double>) return with_length<256, 384, ph::runtime_length>(c, run);
+  else return with_length<256, 384, 400, 512, 960, 1024, 2048, 4096, ph::runtime_length>(c, run);
+}
+
+}  // namespace
+
+template <>
+results run_core_op<real>(const test_case& c) {
+  const std::string& op = c.text("op");
+  if (op == "window") return {{"", window(c)}};
+  if (op == "fft" || op == "ifft" || op == "rfft" || op == "irfft") return {{"", transform(c)}};
+  if (op == "frame") return {{"", frame(c)}};
+  if (op == "synthesis" || op == "stft" || op == "istft" || op == "mask") return {{"", framed_op<real>(c)}};
+  if (op != "overlap_add") return {};
+  const array frames = c.input("frames");
+  return {{"", unbatched(ph::overlap_add(framed<real>(frames), c.integer("hop")), frames, 2)}};
+}
+
+}  // namespace conformance

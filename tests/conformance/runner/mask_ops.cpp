@@ -1,0 +1,74 @@
+// Gradients, normalisation and separation, as public calls. Built for each executor, in single precision.
+#include "tensors.hpp"
+
+namespace conformance {
+namespace {
+
+results layer_norm(const test_case& c) {
+  const array x = c.input("x");
+  if (c.text("axes") != "-2,-1") throw std::runtime_error{"layer_norm is only built for axes=-2,-1"};
+  const auto normal = ph::standardize<-2, -1>(framed<real>(x), c.number("epsilon"));
+  return {{"", downloaded(normal * framed<real>(c.input("gamma")) + framed<real>(c.input("beta")), x.shape)}};
+}
+
+// The transpose of broadcasting a mask: its gradient is the sum over the axes that it lacks.
+array summed_to(const ph::tensor<complex, 3>& gradient, const array& mask) {
+  const auto size = static_cast<index_t>(mask.values.size());
+  const auto summed = ph::sum<0>(ph::reshape(gradient, {-1, size}));
+  return mask.is_complex ? downloaded(summed, mask.shape) : downloaded(ph::real(summed), mask.shape);
+}
+
+template <class Length>
+results mask_grad(const test_case& c, Length n_fft) {
+  const ph::framing framing{n_fft, framing_of(c)};
+  const array x = c.input("x"), mask = c.input("mask");
+  const auto gain = framed<complex>(mask);
+  const auto X = ph::stft(signals(x), framing);
+  const auto length = c.has("length") ? std::optional{c.integer("length")} : std::nullopt;
+  const auto G = ph::istft_adjoint(signals(c.input("grad_y")), framing, X.extent(-2));
+  return {{"y", unbatched(ph::istft(X * gain, framing, length), x, 1)},
+          {"grad_x", unbatched(ph::stft_adjoint(G * conj(gain), framing, x.shape.back()), x, 1)},
+          {"grad_mask", summed_to(ph::evaluate(ex, G * conj(X)), mask)}};
+}
+
+template <class Length>
+results synthesis_grad(const test_case& c, Length n_fft) {
+  const array mag = c.input("mag");
+  const auto magnitude = framed<real>(mag), phase = framed<real>(c.input("phase"));
+  const ph::window window = window_of(c);
+  const index_t hop = c.integer("hop");
+  const auto y = ph::overlap_add(window * ph::irfft(magnitude * ph::exp(ph::j * phase), n_fft), hop);
+
+  const auto frames = ph::overlap_add_adjoint(signals(c.input("grad_y")), phase.extent(-2), n_fft, hop);
+  const auto turned = ph::irfft_adjoint(window * frames, n_fft) * ph::exp(-ph::j * phase);
+  const ph::tensor<real, 3> grad_mag{ex, phase.shape()}, grad_phase{ex, phase.shape()};
+  ph::assign(ex, ph::tie(grad_mag, grad_phase), ph::tie(ph::real(turned), magnitude * ph::imag(turned)));
+  return {{"y", unbatched(y, mag, 2)},
+          {"grad_mag", downloaded(grad_mag, mag.shape)},
+          {"grad_phase", downloaded(grad_phase, mag.shape)}};
+}
+
+template <class Length>
+results hpss(const test_case& c, Length n_fft) {
+  const ph::framing framing{n_fft, framing_of(c)};
+  const array x = c.input("x");
+  const auto X = ph::stft(signals(x), framing);
+  const auto [harmonic, percussive] =
+      ph::hpss_masks(X, {c.integer("median_frames"), c.integer("median_bins"), c.number("power"),
+                         c.number("harmonic_margin"), c.number("percussive_margin")});
+  const auto part = [&](const auto& mask) { return unbatched(ph::istft(X * mask, framing, x.shape.back()), x, 1); };
+  return {{"harmonic", part(harmonic)}, {"percussive", part(percussive)}};
+}
+
+}  // namespace
+
+results run_mask_op(const test_case& c) {
+  const std::string& op = c.text("op");
+  if (op == "layer_norm") return layer_norm(c);
+  if (op == "mask_grad") return with_length<400, 512>(c, [&](auto n_fft) { return mask_grad(c, n_fft); });
+  if (op == "synthesis_grad") return with_length<512>(c, [&](auto n_fft) { return synthesis_grad(c, n_fft); });
+  if (op == "hpss") return with_length<256>(c, [&](auto n_fft) { return hpss(c, n_fft); });
+  return {};
+}
+
+}  // namespace conformance

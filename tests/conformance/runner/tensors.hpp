@@ -1,0 +1,71 @@
+// Between a case's arrays and the executor's tensors, in the precision CONFORMANCE_REAL.
+#pragma once
+#include <functional>
+#include <numeric>
+
+#include "keys.hpp"
+#include "support/executor.hpp"
+
+namespace conformance {
+namespace {  // NOLINT(misc-anonymous-namespace-in-header): each precision has its own
+
+using ph::index_t;
+using real = CONFORMANCE_REAL;
+using complex = ph::complex<real>;
+using extents = std::vector<index_t>;
+
+inline const test_executor ex{};
+
+inline index_t product(extents::const_iterator begin, extents::const_iterator end) {
+  return std::accumulate(begin, end, index_t{1}, std::multiplies{});
+}
+
+template <class T, int Rank>
+ph::tensor<T, Rank> uploaded(const array& from, const ph::shape<Rank>& shape) {
+  std::vector<T> values;
+  for (const auto& value : from.values) {
+    if constexpr (std::is_same_v<T, real>) values.push_back(static_cast<real>(value.re));
+    else values.push_back(complex{value});
+  }
+  return ph::evaluate(ex, ph::view(values, shape));
+}
+
+// Ranks are static, so all batch axes become one: [batch, samples] and [batch, frames, bins].
+inline ph::tensor<real, 2> signals(const array& from) {
+  return uploaded<real>(from, ph::shape{product(from.shape.begin(), from.shape.end() - 1), from.shape.back()});
+}
+
+template <class T>
+ph::tensor<T, 3> framed(const array& from) {
+  extents shape = from.shape;
+  shape.insert(shape.begin(), 1);
+  return uploaded<T>(from, ph::shape{product(shape.begin(), shape.end() - 2), shape.end()[-2], shape.back()});
+}
+
+template <class E>
+array downloaded(const E& e, const extents& shape) {
+  array result{shape, {}, std::is_same_v<typename E::value_type, complex>, std::is_same_v<real, double>};
+  for (const auto& value : ph::to_vector(ex, e)) result.values.emplace_back(value);
+  return result;
+}
+
+// With the batch axes of `input`, which has `inner` others.
+template <class E>
+array unbatched(const E& e, const array& input, int inner) {
+  extents shape{input.shape.begin(), input.shape.end() - inner};
+  for (int axis = 1; axis < E::rank; ++axis) shape.push_back(e.extent(axis));
+  return downloaded(e, shape);
+}
+
+// f(n_fft), as a fixed length if it is one of the common ones. Those kernels take minutes to compile, so the tests
+// build only the lengths that the stored cases have.
+template <index_t... Stored, class F>
+auto with_length(const test_case& c, const F& f) {
+  const index_t n_fft = c.integer("n_fft");
+  if constexpr (on_host) return f(n_fft);
+  else if constexpr (!CONFORMANCE_EVERY_LENGTH) return ph::with_fixed<Stored...>(n_fft, f);
+  else return ph::with_fixed<256, 384, 400, 512, 960, 1024, 2048, 4096, ph::runtime_length>(n_fft, f);
+}
+
+}  // namespace
+}  // namespace conformance
