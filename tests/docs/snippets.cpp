@@ -12,6 +12,20 @@ struct gate {
   }
 };
 
+struct is_summit {
+  PHASOR_HOST_DEVICE bool operator()(const ph::neighbours<float>& near) const {
+    return near[-1] < near[0] && near[0] > near[1];
+  }
+};
+
+struct duck_tails {
+  float decay;
+  PHASOR_HOST_DEVICE float operator()(float& peak, float power) const {
+    peak = power > decay * peak ? power : decay * peak;
+    return power / (peak + 1e-20F);
+  }
+};
+
 struct signals {
   test_executor gpu;
   dice random{1};
@@ -38,6 +52,53 @@ TEST_CASE_FIXTURE(signals, "masks") {
   });
   CHECK(ph::explain(ratio_masked).fused_transforms == 2);
   CHECK(ph::explain(ratio_masked).kernels == 1);
+}
+
+TEST_CASE_FIXTURE(signals, "the guide to masks") {
+  const ph::framing framing{ph::fixed<512>, {.hop = 128}};
+  const auto X = ph::stft(x, framing);
+  const auto shrunk = ph::istft(X * ph::abs2(X) / (ph::abs2(X) + 0.5), framing);
+  CHECK(ph::explain(shrunk).kernels == 1);
+
+  const auto peaks = ph::istft(X * (ph::abs(X) > 2 * ph::mean<-1>(ph::abs(X), ph::keepdims)), framing);
+  std::cout << ph::explain(peaks) << '\n';
+  CHECK(ph::explain(peaks).stages.at(0) == "fused: rfft 512, reduction, irfft 512, overlap-add; 252 rows, 16 threads each");
+
+  const auto summits = ph::istft(X * ph::filter<-1>(is_summit{}, ph::abs2(X), 1, 1), framing);
+  CHECK(ph::explain(summits).kernels == 1);
+  const auto steady = ph::istft(X * (ph::abs(X) < 2 * ph::median_filter<-2>(ph::abs(X), 9)), framing);
+  CHECK(ph::explain(steady).kernels == 2);
+  const auto dry = ph::istft(X * ph::recur(duck_tails{0.9F}, 0.0, ph::abs2(X)).values, framing);
+  CHECK(ph::explain(dry).kernels == 3);
+
+  const index_t channels = 2;
+  const std::vector chunks{ph::slice(x, 0, 1000), ph::slice(x, 1000, ph::end)};
+  index_t played = 0;
+  const auto play = [&](const auto& samples) {
+    ph::assign(gpu, ph::slice(y, played, played + samples.extent(-1)), samples);
+    played += samples.extent(-1);
+  };
+  ph::stft_stream analysis{gpu, framing, ph::shape{channels}};
+  ph::istft_stream synthesis{gpu, framing, ph::shape{channels}};
+  const ph::tensor<float, 3> peak{gpu, {channels, 1, framing.bins()}};
+  ph::assign(gpu, peak, 0.0);
+
+  const auto process = [&](const auto& frames) {
+    const auto [gain, next_peak] = ph::recur(duck_tails{0.9F}, peak, ph::abs2(frames));
+    play(synthesis.push(frames * gain, peak, next_peak));
+  };
+  for (const auto& chunk : chunks) process(analysis.push(chunk));
+  process(analysis.flush());
+  play(synthesis.flush());
+  CHECK(ph::to_vector(gpu, y) == ph::to_vector(gpu, dry));
+
+  const ph::tensor<float, 2>& grad_y = y;
+  const ph::tensor<float, 3> mask{gpu, X.shape()};
+  const auto G = ph::istft_adjoint(grad_y, framing, X.extent(-2));
+  const auto grad_mask = ph::real(G * ph::conj(X));
+  const auto grad_x = ph::stft_adjoint(G * mask, framing, x.extent(-1));
+  CHECK(ph::explain(grad_mask).kernels == 1);
+  CHECK(ph::explain(grad_x).kernels == 1);
 }
 
 TEST_CASE_FIXTURE(signals, "lengths and conventions") {

@@ -32,16 +32,15 @@ auto linspace(double start, double stop, Count count, bool endpoint = true) {
 
 /// The frequency of each bin of `fft`, for samples `spacing` apart.
 template <std::convertible_to<index_t> Length>
-auto fftfreq(Length length, double spacing = 1) {
-  const index_t n = length;
+auto fftfreq(Length n, double spacing = 1) {
   const double width = detail::bin_width("fftfreq", n, spacing);
-  return where(2 * iota(n) < n, iota(n), iota(n) - n) * width;
+  const auto k = iota(n);
+  return where(2 * k < k.size(), k, k - k.size()) * width;
 }
 
 /// The frequency of each bin of `rfft`.
 template <std::convertible_to<index_t> Length>
-auto rfftfreq(Length length, double spacing = 1) {
-  const index_t n = length;
+auto rfftfreq(Length n, double spacing = 1) {
   const double width = detail::bin_width("rfftfreq", n, spacing);
   return iota(n / 2 + 1) * width;
 }
