@@ -37,24 +37,24 @@ function(phasor_forbid_spills target)
   endif()
 endfunction()
 
-# Where a test can only be compiled and linked, its kernels need not be optimised.
+# Where a test can only be compiled and linked, its kernels need go no further than unoptimised PTX.
 function(phasor_hurry_without_gpu target)
   if(NOT gpu_status EQUAL 0 AND NOT PHASOR_REQUIRE_GPU AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    target_compile_options(${target} PRIVATE --Ofast-compile=max)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
   endif()
 endfunction()
 
-# Sets `out` to .cu files that include the given .cpp files, so that nvcc compiles them too.
-function(phasor_as_cuda out)
-  set(wrappers)
+# Sets `out` to a file of this name that includes the sources. As a .cu file, it has nvcc compile .cpp files too. Sources
+# that are compiled together also share their headers and instantiations, which are half of the build's time.
+function(phasor_unite out name)
+  set(content)
   foreach(source IN LISTS ARGN)
-    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE absolute)
-    cmake_path(RELATIVE_PATH absolute BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
-    set(wrapper ${PROJECT_BINARY_DIR}/as_cuda/${relative}.cu)
-    file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include \"${absolute}\"\n")
-    list(APPEND wrappers ${wrapper})
+    cmake_path(ABSOLUTE_PATH source)
+    string(APPEND content "#include \"${source}\"\n")
   endforeach()
-  set(${out} ${wrappers} PARENT_SCOPE)
+  file(CONFIGURE OUTPUT ${name} CONTENT "${content}")
+  set(${out} ${CMAKE_CURRENT_BINARY_DIR}/${name} PARENT_SCOPE)
 endfunction()
 
 # A test that exits with 77 when there is no GPU. `gpu_tests` builds them all, and the label `gpu` runs them.

@@ -16,7 +16,7 @@ endif()
 
 set(signal_processing denoise/denoise.cpp)
 if(CMAKE_CUDA_COMPILER)
-  phasor_as_cuda(signal_processing ${signal_processing})
+  phasor_unite(signal_processing denoise.cu ${signal_processing})
 endif()
 add_executable(denoise denoise/audio.cpp denoise/main.cpp denoise/picture.cpp denoise/survey.cpp
                        ${signal_processing})

@@ -31,39 +31,46 @@ add_library(emulator STATIC emulator/block.cpp emulator/executor.cpp emulator/fi
 target_compile_options(emulator PRIVATE -O2)
 target_compile_definitions(emulator PUBLIC PHASOR_TEST_EMULATOR)
 
-# ---- The same cases on each executor.
+# ---- The same cases on each executor, a few files to a program.
 
 if(CMAKE_CUDA_COMPILER)
   add_library(gpu_test_main STATIC support/gpu_main.cu)
   target_link_libraries(gpu_test_main PUBLIC reference CUDA::cufft)
 endif()
 
-foreach(case adjoints compositions elementwise fixed_lengths fusion index_views masks reductions registry shapes stft
-             streaming transforms)
-  phasor_add_test(host_${case} cases/${case}.cpp)
-  phasor_add_test(emulated_${case} cases/${case}.cpp)
-  target_link_libraries(emulated_${case} PRIVATE emulator sanitized)
+# Each file is a test of its own, and must hold at least one case.
+function(phasor_add_program executor program extension)
+  phasor_unite(source ${executor}_${program}.${extension} ${ARGN})
+  add_executable(${executor}_${program} ${source})
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file STEM stem)
+    if(executor STREQUAL "cuda")
+      phasor_add_gpu_test(cuda_${stem} cuda_${program} --source-file=*/${file})
+    else()
+      add_test(NAME ${executor}_${stem} COMMAND ${executor}_${program} --source-file=*/${file})
+    endif()
+    set_tests_properties(${executor}_${stem} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endforeach()
+endfunction()
+
+function(phasor_add_cases program)
+  cmake_parse_arguments(PARSE_ARGV 1 only "" "" "HOST;EMULATED;CUDA")
+  list(TRANSFORM only_UNPARSED_ARGUMENTS REPLACE "(.+)" "cases/\\1.cpp" OUTPUT_VARIABLE cases)
+  phasor_add_program(host ${program} cpp ${cases} ${only_HOST})
+  target_link_libraries(host_${program} PRIVATE test_main)
+  phasor_add_program(emulated ${program} cpp ${cases} ${only_EMULATED})
+  target_link_libraries(emulated_${program} PRIVATE test_main emulator sanitized)
   if(CMAKE_CUDA_COMPILER)
-    phasor_as_cuda(source cases/${case}.cpp)
-    add_executable(cuda_${case} ${source})
-    target_link_libraries(cuda_${case} PRIVATE gpu_test_main)
-    phasor_hurry_without_gpu(cuda_${case})
-    phasor_add_gpu_test(cuda_${case} cuda_${case})
+    phasor_add_program(cuda ${program} cu ${cases} ${only_CUDA})
+    target_link_libraries(cuda_${program} PRIVATE gpu_test_main)
+    phasor_hurry_without_gpu(cuda_${program})
   endif()
-endforeach()
-target_link_libraries(host_transforms PRIVATE sanitized)
+endfunction()
 
-# ---- Tests of one executor, or of none.
-
-foreach(case kernels large)
-  phasor_add_test(emulated_${case} emulated/${case}.cpp)
-  target_link_libraries(emulated_${case} PRIVATE emulator sanitized)
-endforeach()
-
-# These take longer to run than to optimise.
-foreach(test host_registry host_stft emulated_kernels emulated_registry emulated_stft emulated_streaming)
-  target_compile_options(${test} PRIVATE -Og)
-endforeach()
+phasor_add_cases(arrays elementwise index_views reductions shapes HOST unit/numbers.cpp)
+phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
+phasor_add_cases(spectral adjoints fixed_lengths registry stft streaming transforms
+                 HOST docs/snippets.cpp EMULATED emulated/kernels.cpp emulated/large.cpp CUDA cuda/runtime.cu)
 
 # ---- Sweeps that are too long for `make test`.
 
@@ -89,13 +96,7 @@ foreach(part RANGE 15)
   add_dependencies(every_length run_every_length_${part})
 endforeach()
 
-if(CMAKE_CUDA_COMPILER)
-  add_executable(cuda_runtime cuda/runtime.cu)
-  target_link_libraries(cuda_runtime PRIVATE gpu_test_main)
-  phasor_add_gpu_test(cuda_runtime cuda_runtime)
-endif()
-
-phasor_add_test(numbers unit/numbers.cpp)
+# ---- Tests of no one executor.
 
 phasor_add_test(concurrency unit/concurrency.cpp)
 target_compile_options(concurrency PRIVATE -fsanitize=thread -g1)
@@ -112,7 +113,6 @@ target_compile_definitions(shared_libraries PRIVATE
   FIRST_PLUGIN="$<TARGET_FILE:first_plugin>" SECOND_PLUGIN="$<TARGET_FILE:second_plugin>")
 add_dependencies(shared_libraries first_plugin second_plugin)
 
-phasor_add_test(docs_snippets docs/snippets.cpp)
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
 

@@ -1,6 +1,10 @@
 // All of phasor. `cuda_executor` is there when nvcc compiles it.
 #pragma once
 #include <phasor/dsp/adjoints.hpp>
+#include <phasor/dsp/analysis.hpp>
+#include <phasor/dsp/circular_convolver.hpp>
+#include <phasor/dsp/convolve.hpp>
+#include <phasor/dsp/fir.hpp>
 #include <phasor/dsp/istft_stream.hpp>
 #include <phasor/dsp/masks.hpp>
 #include <phasor/dsp/stft.hpp>

@@ -1,6 +1,8 @@
 // The dot-product test: for a linear A and its adjoint B, Re <A x, g> = Re <x, B g> for every x and g.
 #include "support/stft_checks.hpp"
 
+namespace adjoints_tests {
+
 namespace {
 
 struct products {
@@ -92,3 +94,5 @@ TEST_CASE_FIXTURE(products, "each is one kernel, and margins that copy samples a
   CHECK((schedule.kernels == 3 && schedule.scratch_bytes == sizeof(double) * 2 * 2 * 8));
   CHECK_REFUSED(ph::shape_error, "(2, 101, 9) does not end in (76, 9)", ph::stft_adjoint(G, zeros, 300));
 }
+
+}  // namespace adjoints_tests

@@ -2,6 +2,8 @@
 // shapes, parameters and values. The host never fuses and the other executors do, so this holds the two to one answer.
 #include "support/testing.hpp"
 
+namespace compositions_tests {
+
 #ifndef FIRST_SEED
 #define FIRST_SEED 0
 #define SEEDS 5
@@ -44,7 +46,7 @@ struct chain {
       constexpr unsigned choice = mixed(Seed);
       if constexpr (Steps % 3 == 0) extend<choice, Steps - 1>(transform < choice % 5 != 0 > (e));
       else
-        extend<choice, Steps - 1>(step < choice % 18, choice / 18 % 2 == 0 ? -1 : choice / 36 % 2 == 0 ? -2 : -3 > (e));
+        extend<choice, Steps - 1>(step < choice % 20, choice / 20 % 2 == 0 ? -1 : choice / 40 % 2 == 0 ? -2 : -3 > (e));
     }
   }
 
@@ -125,6 +127,9 @@ struct chain {
         return line;
       });
       return ph::recur<Axis>(leak{}, ph::complex<double>{}, e).values;
+    } else if constexpr (Kind == 17 || Kind == 18) {
+      expected = naive::fft(expected, Kind == 17 ? -2 : Axis, 6);
+      return ph::fft < Kind == 17 ? -2 : Axis > (e, ph::fixed<6>);
     } else {
       expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
                   each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {
@@ -155,3 +160,5 @@ TEST_CASE("random chains of nodes") {
     (check_chain<FIRST_SEED + I>(ex), ...);
   }(std::make_integer_sequence<unsigned, SEEDS>{});
 }
+
+}  // namespace compositions_tests

@@ -3,6 +3,8 @@
 
 #include "support/testing.hpp"
 
+namespace elementwise_tests {
+
 namespace {
 
 using floats = std::vector<float>;
@@ -182,3 +184,5 @@ TEST_CASE("16-bit types are stored, and computed in float") {
   const std::vector<std::int16_t> samples{-16384};
   CHECK(ph::to_vector(ex, ph::evaluate(ex, ph::as_pcm16(ph::view(samples))) * 1) == floats{-0.5});
 }
+
+}  // namespace elementwise_tests

@@ -1,6 +1,8 @@
 // One length for each way through the group FFT. `make test-lengths` runs all of them.
 #include "support/transform_checks.hpp"
 
+namespace fixed_lengths_tests {
+
 TEST_CASE("the warp design, mirroring by shuffle") {
   const test_executor ex;
   check_real_transforms<float>(ex, ph::fixed<16>);
@@ -17,3 +19,5 @@ TEST_CASE("the block design") {
   check_real_transforms<double>(ex, ph::fixed<630>);  // an odd number of points, so no middle bin
   check_complex_transforms<float>(ex, ph::fixed<1050>);
 }
+
+}  // namespace fixed_lengths_tests

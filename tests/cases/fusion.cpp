@@ -1,6 +1,8 @@
 // What the planner fuses, shares and stages. Each expression is checked against the reference, fused or not.
 #include "support/testing.hpp"
 
+namespace fusion_tests {
+
 namespace {
 
 using reference::number;
@@ -142,3 +144,5 @@ TEST_CASE_FIXTURE(signals, "rows may have any strides and any number of batch ax
   ph::assign(ex, transposed(out.data()), ph::irfft(ph::rfft(transposed(x.tensor.data()), n), n));
   CHECK(error_of(ex, out, x.flat) < 1e-6);
 }
+
+}  // namespace fusion_tests

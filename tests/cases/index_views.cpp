@@ -2,6 +2,8 @@
 
 #include "support/testing.hpp"
 
+namespace index_views_tests {
+
 namespace {
 
 using floats = std::vector<float>;
@@ -140,3 +142,5 @@ TEST_CASE("mistakes are refused before anything is written") {
   }
   CHECK(ph::to_vector(ex, a) == before);
 }
+
+}  // namespace index_views_tests

@@ -1,6 +1,8 @@
 // Masks with context: their values, and how many kernels they take.
 #include "support/testing.hpp"
 
+namespace masks_tests {
+
 namespace {
 
 using naive::array;
@@ -136,3 +138,5 @@ TEST_CASE_FIXTURE(spectra, "the masks with state") {
   });
   check(ph::gate_mask(X, 4.0, {ph::rectangular(3), 0.25, 0.75, 0.5}).values, gate, 2, 1);
 }
+
+}  // namespace masks_tests

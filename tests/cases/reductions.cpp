@@ -1,6 +1,8 @@
 // Reductions, running sums, recurrences and filters of arrays in memory. masks.cpp has them inside the fused kernel.
 #include "support/testing.hpp"
 
+namespace reductions_tests {
+
 namespace {
 
 using naive::array;
@@ -185,3 +187,5 @@ TEST_CASE_FIXTURE(arrays, "a NaN reaches exactly the medians that it is a neighb
     for (index_t i = 0; i < 80; ++i) CHECK(std::isnan(medians[i]) == (std::abs(i - 40) <= width / 2));
   }
 }
+
+}  // namespace reductions_tests

@@ -4,6 +4,8 @@
 #include "support/counting_memory.hpp"
 #include "support/testing.hpp"
 
+namespace registry_tests {
+
 namespace {
 
 struct fresh_registry {
@@ -140,3 +142,5 @@ TEST_CASE_FIXTURE(fresh_registry, "eight threads run one shape while another cle
   for (std::thread& thread : threads) thread.join();
   for (const double error : errors) CHECK(error < 1e-6);
 }
+
+}  // namespace registry_tests

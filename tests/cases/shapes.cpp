@@ -1,6 +1,8 @@
 // The nodes that rearrange axes, join, convert and generate.
 #include "support/testing.hpp"
 
+namespace shapes_tests {
+
 namespace {
 
 using naive::array;
@@ -122,3 +124,5 @@ TEST_CASE_FIXTURE(arrays, "random numbers are Philox's, and have the right distr
   CHECK(std::abs(naive::var(normal) - 1.0L) < 0.04);
   CHECK(std::abs(naive::mean(times(times(normal, normal), times(normal, normal))) - 3.0L) < 0.3);
 }
+
+}  // namespace shapes_tests

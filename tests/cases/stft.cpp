@@ -1,5 +1,7 @@
 #include "support/stft_checks.hpp"
 
+namespace stft_tests {
+
 namespace {
 
 reference::row counting(index_t count, index_t zeros_after = 0) {
@@ -98,3 +100,5 @@ TEST_CASE("16-bit samples are converted inside the kernel") {
   ph::assign(ex, out, round_trip);
   CHECK(error_of(ex, out * 1, exact(ph::to_vector(ex, in * 1))) == 0);
 }
+
+}  // namespace stft_tests

@@ -1,6 +1,9 @@
 // Streams give what one call gives, however the signal is cut.
 #include "support/counting_memory.hpp"
+#include "support/graph.hpp"
 #include "support/stft_checks.hpp"
+
+namespace streaming_tests {
 
 namespace {
 
@@ -149,8 +152,6 @@ TEST_CASE("what a stream refuses leaves it as it was") {
 }
 
 #if defined(__CUDACC__) || defined(PHASOR_TEST_EMULATOR)
-#include "support/graph.hpp"
-
 TEST_CASE("a steady chunk is captured once and replayed") {
   recorder graph;
   const test_executor& ex = graph.executor();
@@ -183,3 +184,5 @@ TEST_CASE("a steady chunk is captured once and replayed") {
   CHECK(samples.equals(ph::to_vector(ex, ph::istft(ph::stft(x, framing) * tilt, framing))));
 }
 #endif
+
+}  // namespace streaming_tests

@@ -1,5 +1,7 @@
 #include "support/transform_checks.hpp"
 
+namespace transforms_tests {
+
 TEST_CASE("run-time lengths match the long-double DFT") {
   const test_executor ex;
   for (const index_t n : {1, 2, 3, 4, 6, 7, 11, 22, 35, 64, 131, 275, 400, 1024, 1103, 2048}) {
@@ -92,3 +94,5 @@ TEST_CASE("with_fixed picks from the caller's list") {
   CHECK(ph::with_fixed<256, 400, ph::runtime_length>(1103, kind) == -1103);
   CHECK_REFUSED(ph::shape_error, "the length 512 is not one of (256, 400)", ph::with_fixed<256, 400>(512, kind));
 }
+
+}  // namespace transforms_tests

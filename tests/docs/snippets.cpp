@@ -62,7 +62,8 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
 
   const auto peaks = ph::istft(X * (ph::abs(X) > 2 * ph::mean<-1>(ph::abs(X), ph::keepdims)), framing);
   std::cout << ph::explain(peaks) << '\n';
-  CHECK(ph::explain(peaks).stages.at(0) == "fused: rfft 512, reduction, irfft 512, overlap-add; 252 rows, 16 threads each");
+  CHECK(ph::explain(peaks).stages.at(0) ==
+        "fused: rfft 512, reduction, irfft 512, overlap-add; 252 rows, 16 threads each");
 
   const auto summits = ph::istft(X * ph::filter<-1>(is_summit{}, ph::abs2(X), 1, 1), framing);
   CHECK(ph::explain(summits).kernels == 1);

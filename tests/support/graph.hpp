@@ -35,7 +35,7 @@ class recorder {
   test_executor ex_;
   cudaGraphExec_t executable_ = nullptr;
 };
-#else
+#elif defined(PHASOR_TEST_EMULATOR)
 class recorder {
  public:
   const test_executor& executor() const { return ex_; }

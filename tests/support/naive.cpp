@@ -106,6 +106,15 @@ array concat(const array& a, const array& b, int axis) {
   });
 }
 
+array fft(const array& x, int axis, index n) {
+  return along(x, axis, n, [&](const row& line) { return reference::dft(line, n, -1); });
+}
+
+array ifft(const array& x, int axis, index n) {
+  const array sums = along(x, axis, n, [&](const row& line) { return reference::dft(line, n, 1); });
+  return map(sums, [&](number sum) { return sum / static_cast<long double>(n); });
+}
+
 array rfft(const array& x, index n) {
   return along(x, -1, n / 2 + 1, [&](const row& line) { return reference::rfft(line, n); });
 }

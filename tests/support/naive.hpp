@@ -38,6 +38,8 @@ array swap(const array& x, int a, int b);
 array slice(const array& x, int axis, index start, index count, index step = 1);
 array roll(const array& x, int axis, index shift);
 array concat(const array& a, const array& b, int axis);
+array fft(const array& x, int axis, index n);
+array ifft(const array& x, int axis, index n);
 array rfft(const array& x, index n);
 array irfft(const array& x, index n);
 array cumsum(const array& x, int axis);

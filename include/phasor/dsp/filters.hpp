@@ -1,9 +1,9 @@
-// Smoothing and the median, over neighbouring bins or frames.
+// Smoothing over neighbouring bins or frames, and medians.
 #pragma once
 #include <limits>
 #include <phasor/dsp/window.hpp>
 #include <phasor/expr/filter.hpp>
-#include <phasor/expr/math.hpp>
+#include <phasor/expr/reductions.hpp>
 
 namespace phasor {
 namespace detail {
@@ -24,20 +24,20 @@ struct order_of {
   }
 };
 
-// The neighbour with half of the others below it, or NaN if any is.
-struct median_of : builtin_functor {
+// The neighbour with this many of the others below it, or NaN if any is.
+struct ranked : builtin_functor {
   static constexpr int kept = 16;
+  int below;
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    const int below = (near.before() + 1 + near.after()) / 2;
-    return below < kept ? by_insertion(near, below) : by_counting(near, below);
+    return below < kept ? by_insertion(near) : by_counting(near);
   }
 
  private:
-  // Keeps the least values in order, in registers and without branches. Padding puts the median in the last place.
+  // Keeps the least values in order, in registers and without branches. Padding puts the one wanted in the last place.
   template <class T>
-  PHASOR_DETAIL_INLINE static T by_insertion(const neighbours<T>& near, int below) {
+  PHASOR_DETAIL_INLINE T by_insertion(const neighbours<T>& near) const {
     using order = order_of<T>;
     T least[kept];
     PHASOR_DETAIL_UNROLL
@@ -53,14 +53,17 @@ struct median_of : builtin_functor {
     return least[kept - 1];
   }
 
-  // Counts the values below a candidate. Each miss rules out that side of it, so few candidates are tried.
+  // Counts the values below a candidate, and on a miss rules out that side of it. The search for the next one starts a
+  // golden section further on, so that sorted values take no more tries than shuffled ones.
   template <class T>
-  PHASOR_DETAIL_INLINE static T by_counting(const neighbours<T>& near, int below) {
-    T low = order_of<T>::lowest, high = order_of<T>::highest, candidate{};
+  PHASOR_DETAIL_INLINE T by_counting(const neighbours<T>& near) const {
+    const int count = near.before() + 1 + near.after(), leap = count / 8 * 5;
+    T low{}, high{};
+    bool has_low = false, has_high = false;
     PHASOR_DETAIL_ROLLED
-    for (int tried = -near.before(); tried <= near.after(); ++tried) {
-      candidate = near[tried];
-      if (tried > -near.before() && (candidate < low || candidate > high)) continue;
+    for (int tried = 0;; tried = tried + 1 < count ? tried + 1 : 0) {
+      const T candidate = near[tried - near.before()];
+      if ((has_low && candidate <= low) || (has_high && candidate >= high)) continue;
       int less = 0, equal = 0;
       PHASOR_DETAIL_ROLLED
       for (int offset = -near.before(); offset <= near.after(); ++offset) {
@@ -69,12 +72,20 @@ struct median_of : builtin_functor {
         less += value < candidate;
         equal += value == candidate;
       }
-      if (less <= below && below < less + equal) break;
+      if (less <= below && below < less + equal) return candidate;
       (below < less ? high : low) = candidate;
+      (below < less ? has_high : has_low) = true;
+      tried = (tried + leap) % count;
     }
-    return candidate;
   }
 };
+
+template <int Axis, class X>
+auto rank_filtered(const char* operation, const X& x, index_t below, index_t before, index_t after, pad_mode mode) {
+  static_assert(std::is_arithmetic_v<value_of<X>>,
+                "phasor: only real values have an order, so take abs() or real() first.");
+  return filtered<Axis>(operation, ranked{{}, static_cast<int>(below)}, x, before, after, mode);
+}
 
 }  // namespace detail
 
@@ -93,10 +104,21 @@ auto smooth(const X& x, const window& weights, pad_mode mode = pad_mode::symmetr
 /// the two middle values.
 template <int Axis = -1, expression X>
 auto median_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
-  static_assert(std::is_arithmetic_v<detail::value_of<X>>,
-                "phasor: only real values have an order, so take abs() or real() first.");
   detail::require_at_least(1, width, "median_filter", "the width");
-  return detail::filtered<Axis>("median_filter", detail::median_of{}, x, width / 2, (width - 1) / 2, mode);
+  return detail::rank_filtered<Axis>("median_filter", x, width / 2, width / 2, (width - 1) / 2, mode);
+}
+
+/// NumPy's median along one axis, which is dropped unless `keepdims` follows.
+template <int Axis = -1, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto median(const X& x, Keep choice = {}) {
+  constexpr int axis = detail::axis_from_end<Axis, X::rank>();
+  const index_t count = x.extent(axis);
+  detail::require_at_least(1, count, "median", "the extent of the axis");
+  // Filters are lazy, so only the first element of each is worked out, and its neighbours are the whole axis.
+  const auto with_below = [&](index_t below) {
+    return slice<axis>(detail::rank_filtered<axis>("median", x, below, 0, count - 1, pad_mode::edge), 0, 1);
+  };
+  return detail::with_dims<detail::axis_bit(axis)>(with_below((count - 1) / 2) / 2 + with_below(count / 2) / 2, choice);
 }
 
 }  // namespace phasor

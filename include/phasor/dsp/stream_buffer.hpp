@@ -5,7 +5,7 @@
 
 namespace phasor::detail {
 
-template <class Real, int BatchRank>
+template <class Sample, int BatchRank>
 class stream_buffer {
  public:
   explicit stream_buffer(const shape<BatchRank>& batch) : batch_{batch} {}
@@ -39,7 +39,7 @@ class stream_buffer {
   shape<BatchRank> batch_;
   // Outgrown blocks are kept, since freeing would wait for the device and a graph may still name them. Each is at most
   // half the next.
-  std::vector<tensor<Real, BatchRank + 1>> blocks_;
+  std::vector<tensor<Sample, BatchRank + 1>> blocks_;
 };
 
 }  // namespace phasor::detail

@@ -68,7 +68,7 @@ class gpu_backend : public workspace<Queue> {
     const void* const address = Queue::template kernel_address<Kernel>();
     const index_t resident =
         resident_blocks(address, {Kernel::block_threads, Kernel::shared_bytes, Kernel::blocks_per_sm});
-    kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block);
+    kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block, Design::takes_columns);
     launch(kernel, address, Kernel::shared_bytes);
   }
 

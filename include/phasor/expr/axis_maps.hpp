@@ -28,7 +28,7 @@ struct insert_map : axis_map<insert_map<Axis>, Axis> {
   PHASOR_DETAIL_INLINE coords<Rank - 1> source(const coords<Rank>& position) const {
     return without_axis<Axis>(position);
   }
-  insert_map<Axis - 1> outward() const { return {}; }
+  insert_map<Axis - 1> moved() const { return {}; }
   bool operator==(const insert_map&) const = default;
 };
 
@@ -43,7 +43,7 @@ struct remove_map : axis_map<remove_map<Axis>, Axis> {
   PHASOR_DETAIL_INLINE coords<Rank + 1> source(const coords<Rank>& position) const {
     return with_axis<Axis>(position, 0);
   }
-  remove_map<Axis - 1> outward() const { return {}; }
+  remove_map<Axis - 1> moved() const { return {}; }
   bool operator==(const remove_map&) const = default;
 };
 
@@ -61,7 +61,7 @@ struct swap_map : axis_map<swap_map<Outer, Inner>, Inner> {
     swapped[Inner] = position[Outer];
     return swapped;
   }
-  swap_map<Outer - 1, Inner - 1> outward() const { return {}; }
+  swap_map<Outer - 1, Inner - 1> moved() const { return {}; }
   bool operator==(const swap_map&) const = default;
 };
 

@@ -8,8 +8,10 @@
 //
 // The maps that viewing.hpp can move down an expression also have
 //   axis, is_affine             the innermost axis that they touch; whether strides can stand for them
-//   outward()                   the same map, one axis further from the end
-//   of_one()                    if they hold an extent, the map for an operand that is broadcast along their axis
+//   moved()                     the same map, one axis further from the end
+// and those that pick elements along one axis
+//   moved<To>()                 the same map along another
+//   of_one()                    the map for an operand that is broadcast along theirs
 #pragma once
 #include <phasor/core/shape.hpp>
 
@@ -60,7 +62,10 @@ struct slice_map : total_map<slice_map<Axis>> {
   PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& /*position*/, index_t /*count*/) const {
     return Axis != -1 || step == 1;
   }
-  slice_map<Axis - 1> outward() const { return {{}, start, step, extent}; }
+  template <int To = Axis - 1>
+  slice_map<To> moved() const {
+    return {{}, start, step, extent};
+  }
   static slice_map of_one() { return {{}, 0, 0, 1}; }
   bool operator==(const slice_map&) const = default;
 };
@@ -83,12 +88,35 @@ struct roll_map : total_map<roll_map<Axis>> {
     return position;
   }
   template <int Rank>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& position, index_t count) const {
-    return Axis != -1 || (step == 1 && source(position)[-1] + count <= extent);
+  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& /*position*/, index_t /*count*/) const {
+    return Axis != -1;
   }
-  roll_map<Axis - 1> outward() const { return {{}, start, step, extent}; }
+  template <int To = Axis - 1>
+  roll_map<To> moved() const {
+    return {{}, start, step, extent};
+  }
   static roll_map of_one() { return {{}, 0, 0, 1}; }
   bool operator==(const roll_map&) const = default;
+};
+
+// The start of each row, which is not to be broadcast. Unlike a slice, it leaves a fused row where it is.
+struct prefix_map : total_map<prefix_map> {
+  static constexpr bool keeps_rows = true;
+  index_t extent;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& from) const {
+    return with_extent(from, -1, extent);
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE coords<Rank> source(const coords<Rank>& position) const {
+    return position;
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& /*position*/, index_t /*count*/) const {
+    return true;
+  }
+  bool operator==(const prefix_map&) const = default;
 };
 
 // [..., frame, sample] from [..., frame * hop + sample].

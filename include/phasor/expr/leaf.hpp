@@ -49,6 +49,16 @@ template <class T, int Rank>
   return make_node(memory_op<T, Rank>{data, extents, packed_strides<Rank>(extents), {}, {}});
 }
 
+// Long rows padded to whole 32-byte sectors, so that a few adjacent columns never straddle two.
+template <class T, int Rank>
+shape<Rank> with_aligned_rows(const shape<Rank>& extents) {
+  if constexpr (Rank >= 2 && 32 % sizeof(T) == 0) {
+    constexpr index_t sector = 32 / sizeof(T);
+    if (extents[-1] >= 16 * sector) return with_extent(extents, -1, ceil_div(extents[-1], sector) * sector);
+  }
+  return extents;
+}
+
 template <memory_leaf E>
 bool is_packed(const E& e) {
   return broadcast_strides<E::rank>(e.op.strides, e.shape()) ==

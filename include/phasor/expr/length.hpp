@@ -1,6 +1,6 @@
 // Transform lengths: an integer at run time, or fixed<N> at compile time.
 #pragma once
-#include <phasor/core/error.hpp>
+#include <phasor/core/shape.hpp>
 #include <phasor/fft/design.hpp>
 
 namespace phasor {
@@ -14,9 +14,27 @@ struct fixed_length {
   constexpr operator index_t() const { return N; }
 };
 
-/// A transform length that is known at compile time. It selects phasor's own FFT, which fuses.
-template <index_t N>
-inline constexpr fixed_length<N> fixed{};
+/// The type of `fixed<N...>` for several axes.
+template <index_t... N>
+struct fixed_lengths {
+  static_assert(((fixed_length<N>{} > 0) && ...));
+  operator shape<sizeof...(N)>() const { return {N...}; }
+};
+
+/// A transform length, or one for each axis, that is known at compile time. It selects phasor's own FFT, which fuses.
+template <index_t N, index_t... Rest>
+inline constexpr std::conditional_t<sizeof...(Rest) == 0, fixed_length<N>, fixed_lengths<N, Rest...>> fixed{};
+
+/// The least length from n on that is even and has no prime factor above 7. These are the fast ones on every executor.
+constexpr index_t next_fast_len(index_t n) {
+  if (n > detail::max_elements) detail::fail<shape_error>({"next_fast_len: ", n, " is too large for a length"});
+  index_t best = detail::ceil_pow2(detail::greater<index_t>(n, 2));
+  for (index_t sevens = 2; sevens < best; sevens *= 7)
+    for (index_t fives = sevens; fives < best; fives *= 5)
+      for (index_t threes = fives; threes < best; threes *= 3)
+        best = detail::lesser(best, threes * detail::ceil_pow2(detail::ceil_div(n, threes)));
+  return best;
+}
 
 /// Stands for N in `framing<N>` when the length is only known at run time.
 inline constexpr index_t runtime_length = 0;
@@ -30,6 +48,36 @@ inline constexpr index_t fixed_value<fixed_length<N>> = N;
 
 template <class Length>
 concept transform_length = std::integral<Length> || fixed_value<Length> != runtime_length;
+
+// How many axes a list of sizes is for; 0 if it is not one.
+template <class Sizes>
+inline constexpr int size_count = transform_length<Sizes> ? 1 : 0;
+template <int Rank>
+inline constexpr int size_count<shape<Rank>> = Rank;
+template <index_t... N>
+inline constexpr int size_count<fixed_lengths<N...>> = sizeof...(N);
+
+template <class Sizes>
+concept transform_sizes = size_count<Sizes> > 0;
+
+template <int I, transform_length Length>
+Length length_at(Length only) {
+  return only;
+}
+template <int I, int Rank>
+index_t length_at(const shape<Rank>& sizes) {
+  return sizes[I];
+}
+template <int I, index_t... N>
+auto length_at(fixed_lengths<N...> /*sizes*/) {
+  return fixed<coords<sizeof...(N)>{{N...}}[I]>;
+}
+
+template <transform_sizes Sizes>
+shape<size_count<Sizes>> as_shape(const Sizes& sizes) {
+  if constexpr (transform_length<Sizes>) return {static_cast<index_t>(sizes)};
+  else return sizes;
+}
 
 template <index_t N, index_t... Rest, class F>
 decltype(auto) dispatch_length(index_t n, F& f) {

@@ -22,6 +22,7 @@ enum class op_kind : unsigned char {
   mix,     // combines the rows of several channels
   cumsum,
   recur,
+  choice,  // stands for one of its operands
   filter,  // reads the neighbours along one axis
 };
 

@@ -15,11 +15,17 @@ namespace detail {
 template <class Value>
 using transform_precision_t = first_type_t<precision_t<Value>, double>;
 
-template <fft_kind Kind, index_t FixedLength>
+// The floating-point type, real or complex, that X is transformed as.
+template <class X, class V = stored_t<value_of<X>>>
+using transformed_t = std::conditional_t<floating<V>, V, double>;
+
+// `Axis` is fft_design's.
+template <fft_kind Kind, index_t FixedLength, int Axis>
 struct transform_op {
   static constexpr op_kind kind = op_kind::transform;
   static constexpr fft_kind which = Kind;
   static constexpr index_t fixed_n = FixedLength;
+  static constexpr int design_axis = Axis;
   template <class Value>
   using result = fft_output_t<Kind, transform_precision_t<Value>>;
 
@@ -38,14 +44,15 @@ inline double scale_of(fft_kind kind, index_t n, fft_norm norm) {
   return (norm == fft_norm::forward) == (sign_of(kind) == forward) ? 1 / static_cast<double>(n) : 1;
 }
 
-template <fft_kind Kind, int Axis, class X, class Length>
+template <fft_kind Kind, int Axis, bool OfSeveral = false, class X, class Length>
 auto transform(const X& x, Length length, fft_norm norm) {
   static_assert(number<value_of<X>>, "phasor: an FFT takes real or complex elements.");
   static_assert(Kind != fft_kind::rfft || !nonreal<value_of<X>>, "phasor: rfft takes real values, so use fft here.");
   constexpr int axis = axis_from_end<Axis, X::rank>();
   const auto n = static_cast<index_t>(length);
   require_at_least(1, n, name_of(Kind), "the transform length");
-  const transform_op<Kind, fixed_value<Length>> op{n, scale_of(Kind, n, norm)};
+  constexpr bool plain = fixed_value<Length> == runtime_length || (axis == -1 && !OfSeveral);
+  const transform_op<Kind, fixed_value<Length>, plain ? 0 : axis> op{n, scale_of(Kind, n, norm)};
   return swapped<axis, -1>(make_node(op, swapped<axis, -1>(as_node(x))));
 }
 

@@ -83,18 +83,28 @@ constexpr factorisation block_design(int points, int budget) {
 }
 
 template <class Real>
-constexpr factorisation choose_design(int points) {
+constexpr factorisation choose_design(int points, int axis) {
   constexpr int budget = 64 / sizeof(Real);  // 32 registers
+  // An image has few rows, so their latency counts, and more threads with fewer points each are faster.
+  if (axis != 0) return block_design(points, axis == -1 ? 8 : budget);
   for (const factorisation& design : warp_designs)
     if (design.points() == points && design.most_points_per_thread() <= 2 * budget) return design;
   return block_design(points, budget);
 }
 
-// Everything about a group's complex FFT that is known at compile time.
-template <class Real, int Points>
+// How many adjacent columns a block takes: a 32-byte sector's worth or more, as far as threads and shared memory allow.
+constexpr int columns_per_block(int threads, int bytes) {
+  int columns = greater(4, 128 / static_cast<int>(ceil_pow2(threads)));
+  while (columns > 1 && (columns * threads > 512 || columns * bytes > 64 << 10)) columns /= 2;
+  return columns;
+}
+
+// Everything about a group's complex FFT that is known at compile time. `Axis` is 0 for plain rows, -1 for the rows of
+// a transform over several axes, and otherwise the axis of the array that the transform runs along.
+template <class Real, int Points, int Axis = 0>
 struct fft_design {
   using real = Real;
-  static constexpr factorisation choice = choose_design<Real>(Points);
+  static constexpr factorisation choice = choose_design<Real>(Points, Axis);
 
   static constexpr int points = Points, threads = choice.threads, passes = choice.passes();
   static constexpr int points_per_thread = ceil_div(points, threads);
@@ -107,18 +117,28 @@ struct fft_design {
   static constexpr bool starts_in_registers = passes > 0 && points / choice.radices[0] % threads == 0;
   static constexpr bool ends_in_registers = passes > 0 && choice.span(greater(passes - 1, 0)) % threads == 0;
 
-  static constexpr bool within_warp = threads <= warp_size;
+  // A block interleaves the threads of several columns, so that adjacent threads read adjacent memory.
+  static constexpr int axis = Axis;
+  static constexpr bool takes_columns = Axis < -1;
+  static constexpr int columns = takes_columns ? columns_per_block(threads, points * 2 * sizeof(Real)) : 1;
+
+  static constexpr bool within_warp = !takes_columns && threads <= warp_size;
   static constexpr bool mirrors_by_shuffle =
       within_warp && starts_in_registers && ends_in_registers && points_per_thread % 2 == 0;
 
   // Between passes, a gap follows every `gap_period` points, which makes the first pass's stride odd: no bank
   // conflicts.
   static constexpr int gap_period = passes > 0 && choice.radices[0] % 2 == 0 ? choice.radices[0] : points;
-  static constexpr int exchange_size = points + points / gap_period;
+  static constexpr int gapped_points = points + points / gap_period, points_across_banks = 64 / sizeof(Real);
+  // Each column's buffer starts in other banks.
+  static constexpr int exchange_size =
+      columns == 1
+          ? gapped_points
+          : ceil_div(gapped_points, points_across_banks) * points_across_banks + ceil_div(points_across_banks, columns);
 
   static constexpr int groups_per_warp = within_warp ? warp_size / threads : 0;
-  static constexpr int block_threads = within_warp ? 128 : threads;
-  static constexpr int groups_per_block = within_warp ? block_threads / warp_size * groups_per_warp : 1;
+  static constexpr int block_threads = within_warp ? 128 : threads * columns;
+  static constexpr int groups_per_block = within_warp ? block_threads / warp_size * groups_per_warp : columns;
 
   // Spills cost more than occupancy gains: 128 registers a thread for 32 of data, else as many as there are.
   static constexpr int data_registers = choice.most_points_per_thread() * static_cast<int>(sizeof(Real)) / 2;

@@ -1,4 +1,4 @@
-// A group is the threads that hold one row: part of a warp, or a whole block.
+// A group is the threads that hold one row: part of a warp, a whole block, or for a column every few threads of one.
 //
 // It runs on a `Block`, which is a CUDA block (exec/cuda_launch.hpp) or the test emulator's:
 //   thread(), index(), count()     the thread in its block, the block in its grid, the blocks in the grid
@@ -57,17 +57,18 @@ struct group {
   // All the threads' values combined. Each thread gets the same bits.
   template <class V, class Combine>
   PHASOR_DETAIL_DEVICE V combine_all(V value, const Combine& combine) const {
-    value = combine_lanes(block, value, combine, thread % warp_size, lesser(threads, warp_size));
+    constexpr int lanes = Design::takes_columns ? 1 : lesser(threads, warp_size), parts = threads / lanes;
+    value = combine_lanes(block, value, combine, thread % lanes, lanes);
     if constexpr (Design::within_warp) {
       return block.shuffle(value, block.thread() % warp_size - thread);
     } else {
-      static_assert(sizeof(V) * (threads / warp_size) <= sizeof(point) * Design::exchange_size);
-      V* const of_warp = reinterpret_cast<V*>(exchange);
+      static_assert(sizeof(V) * parts <= sizeof(point) * Design::exchange_size);
+      V* const of_part = reinterpret_cast<V*>(exchange);
       sync();
-      if (thread % warp_size == 0) of_warp[thread / warp_size] = value;
+      if (thread % lanes == 0) of_part[thread / lanes] = value;
       sync();
-      value = of_warp[0];
-      for (int warp = 1; warp < threads / warp_size; ++warp) value = combine(value, of_warp[warp]);
+      value = of_part[0];
+      for (int part = 1; part < parts; ++part) value = combine(value, of_part[part]);
       return value;
     }
   }

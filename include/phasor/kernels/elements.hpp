@@ -217,6 +217,25 @@ struct view_evaluator {
   }
 };
 
+// A roll along the row. Every row has the seam in it, so a run wraps its offsets rather than give up there.
+template <class Map, class Operand>
+struct rolled_evaluator : view_evaluator<Map, Operand> {
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t /*count*/) const {
+    return this->map.step == 1 && this->map.extent <= INT32_MAX / 2 &&
+           item<0>(this->operands).is_run(along_row(position, -position[-1]), this->map.extent);
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    return [from = item<0>(this->operands).run(along_row(position, -position[-1])),
+            first = static_cast<int>(this->map.source(position)[-1]),
+            extent = static_cast<int>(this->map.extent)](place offset) {
+      const int index = first + offset.base + offset.offset;
+      return stored_t<typename Operand::value_type>{from(place{index < extent ? index : index - extent, 0})};
+    };
+  }
+};
+
 // Calls f(e) for each evaluator e of the tree, operands first. e is not const, and f may change it.
 template <class E, class F>
 void for_each_evaluator(E& e, const F& f) {

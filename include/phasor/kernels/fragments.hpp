@@ -1,5 +1,6 @@
 // Evaluation a row at a time: each evaluator hands its parent a fragment, in the layout that the parent asks for.
 #pragma once
+#include <phasor/expr/index_maps.hpp>
 #include <phasor/fft/group_fft.hpp>
 #include <phasor/fft/kind.hpp>
 #include <phasor/kernels/elements.hpp>
@@ -50,17 +51,22 @@ PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_run(const E& e, const coords<Ra
   return make_fragment<typename E::value_type, Layout>([&](int slot) { return element(here.position(slot)); });
 }
 
+// A column has no runs, so there the general path is the common one.
+template <class Layout>
+concept column_layout = Layout::design::takes_columns;
+
 // Edges, strides and broadcasts: each element finds its own address.
 template <class E, int Rank, class Layout>
 PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_each(const E& e, const coords<Rank>& start, const Layout& layout) {
-  return make_fragment_in_batches<typename E::value_type, Layout>(
-      [&](int slot) { return e.at(along_row(start, layout.position(slot))); });
+  const auto element = [&](int slot) { return e.at(along_row(start, layout.position(slot))); };
+  if constexpr (column_layout<Layout>) return make_fragment<typename E::value_type, Layout>(element);
+  else return make_fragment_in_batches<typename E::value_type, Layout>(element);
 }
 
 // One branch for a whole subtree and a whole row, so that interior rows take plain loads with constant offsets.
 template <class E, int Rank, class Layout>
 PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_fragment(const E& e, const coords<Rank>& start, const Layout& layout) {
-  if constexpr (!is_remapped<Layout>)
+  if constexpr (!is_remapped<Layout> && !column_layout<Layout>)
     if (e.is_run(start, layout.extent())) return load_run(e, start, layout);
   return load_each(e, start, layout);
 }
@@ -115,9 +121,12 @@ PHASOR_DETAIL_DEVICE fragment<Input, Layout> converted(const fragment<V, Layout>
 template <class Input, class E, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment<Input, Layout> fetch_padded(const E& e, const Row& row, const Layout& whole,
                                                           int supplied) {
-  if constexpr (!fused<E>)
+  if constexpr (!fused<E> && column_layout<Layout>) {
+    if (supplied == Layout::size) return converted<Input>(load_each(e, row.start, whole));
+  } else if constexpr (!fused<E>) {
     if (supplied == Layout::size && e.is_run(row.start, supplied))
       return converted<Input>(load_run(e, row.start, whole));
+  }
 
   fragment<Input, Layout> input{};
   if (supplied == 0) return input;
@@ -125,7 +134,7 @@ PHASOR_DETAIL_DEVICE fragment<Input, Layout> fetch_padded(const E& e, const Row&
   const auto keep = [&](const auto& part) {
     for_each_owned(start, [&](int slot, place /*position*/) { input[slot] = convert<Input>(part[slot]); });
   };
-  if constexpr (fused<E>) {
+  if constexpr (fused<E> || column_layout<Layout>) {
     keep(fetch(e, row, start));
   } else if (e.is_run(row.start, supplied)) {  // a short window: predicates cost less than clamped addresses
     const auto element = e.run(row.start);
@@ -169,7 +178,7 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_mapped(
   // A stored mask is loaded before the transform that it multiplies, which hides its latency, if it is small enough
   // to wait in registers. Windows come from cache, so they are loaded last.
   constexpr std::size_t stored = ((reads_memory<Operands> ? sizeof(fragment_of<Operands, Layout>) : 0) + ...);
-  constexpr bool early = stored <= sizeof(point_fragment<typename Row::design>) * 3 / 4;
+  constexpr bool early = stored <= sizeof(point_fragment<typename Row::design>) * (column_layout<Layout> ? 4 : 3) / 4;
   pack<fragment_of<Operands, Layout>...> parts;
   (fetch_if < early && reads_memory < Operands >> (item<I>(parts), item<I>(operands), row, layout), ...);
   (fetch_if<fused<Operands>>(item<I>(parts), item<I>(operands), row, layout), ...);
@@ -191,6 +200,12 @@ PHASOR_DETAIL_DEVICE auto fetch_fused(const view_evaluator<Map, Operand>& e, con
   const auto part = fetch(item<0>(e.operands), row, remapped<Layout, Map>{layout, e.map});
   return make_fragment<V, Layout>(
       [&](int slot) { return e.map.covers(coords<1>{{layout.position(slot)}}) ? V{part[slot]} : e.fill; });
+}
+
+template <class Operand, class Row, class Layout>
+PHASOR_DETAIL_DEVICE auto fetch_fused(const view_evaluator<prefix_map, Operand>& e, const Row& row,
+                                      const Layout& layout) {
+  return fetch(item<0>(e.operands), row, layout);
 }
 
 // ---- Sharing: a value is computed once, in its own layout, and recalled wherever the body uses it.

@@ -5,6 +5,7 @@
 //   halo()                                  how many rows before a run must be evaluated again to rebuild that state
 //   take(row, state, part, first, owned)    `first`: no earlier row counts; `owned`: this group writes the row
 #pragma once
+#include <phasor/expr/axis_maps.hpp>
 #include <phasor/kernels/destination.hpp>
 #include <phasor/kernels/fragments.hpp>
 
@@ -72,24 +73,41 @@ struct row_kernel {
       if (lane >= Design::groups_per_warp * Design::threads) return;  // too few lanes are left for another group
       in_block = warp * Design::groups_per_warp + lane / Design::threads;
       g = {block, lane % Design::threads, exchanges + in_block * Design::exchange_size, table};
+    } else if constexpr (Design::columns > 1) {
+      in_block = block.thread() % Design::columns;
+      g = {block, block.thread() / Design::columns, exchanges + in_block * Design::exchange_size, twiddles};
     }
     walk(g, block.shared() + in_block * state_bytes, (block.index() * Design::groups_per_block + in_block) * run);
   }
 
  private:
+  // Columns are taken in the order in which they lie in memory, unless the sink needs them in their own.
+  static constexpr bool reorders = Design::axis < -2 && Design::axis >= -Rank && Sink::shared_bytes == 0;
+
+  PHASOR_DETAIL_DEVICE coords<Rank> locate(index_t row) const {
+    if constexpr (reorders) {
+      const swap_map<Design::axis, -2> order{};
+      return order.source(row_start(row, order.source(extents)));
+    } else {
+      return row_start(row, extents);
+    }
+  }
+
   // Every group makes the same number of steps, to keep a warp together. Steps before the first row or after the last
   // repeat that row and write nothing.
   template <class Group>
   PHASOR_DETAIL_DEVICE void walk(const Group& g, std::byte* state, index_t begin) const {
     const int first_step = -static_cast<int>(lesser<index_t>(halo, begin));
     const int last_step = static_cast<int>(clamped<index_t>(rows - 1 - begin, -halo - 1, run));
-    coords<Rank> start = row_start(lesser(begin + first_step, rows - 1), extents);
+    coords<Rank> start = locate(lesser(begin + first_step, rows - 1));
     const row_context<Group, Rank> row{g, start};
     const Layout layout = layout_for<Layout>::make(g.thread, extents[-1]);
     PHASOR_DETAIL_ROLLED
     for (int step = -halo; step < run; ++step) {
       sink.take(row, state, layout, fetch(source, row, layout), step <= first_step, step >= 0 && step <= last_step);
-      if (step >= first_step && step < last_step) next_row(start, extents);
+      if (step < first_step || step >= last_step) continue;
+      if constexpr (reorders) start = locate(begin + step + 1);
+      else next_row(start, extents);
     }
   }
 };

@@ -24,6 +24,14 @@ auto array_of(const Leaf& leaf) {
   return item<0>(to.arrays);
 }
 
+// With two axes exchanged.
+template <class Swap, int Rank, class... T>
+destination<Rank, T...> viewed_destination(const Swap& swap, const destination<Rank, T...>& to) {
+  return {swap.source(to.extents), to.arrays.apply([&](const strided<T, Rank>&... array) {
+            return pack_of(strided<T, Rank>{array.data, swap.source(array.strides)}...);
+          })};
+}
+
 // The addresses from an array's lowest byte to just past its highest.
 struct byte_span {
   std::uintptr_t begin, end;

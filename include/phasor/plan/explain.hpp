@@ -80,8 +80,9 @@ class note_taker {
     std::string steps;
     for_each_evaluator(kernel.source, [&](const auto& e) { note_fused(e, steps); });
     constexpr bool adds = decltype(kernel.sink)::shared_bytes > 0;
-    notes.stages.push_back(message({"fused: ", steps, adds ? "overlap-add" : "store", "; ", kernel.rows, " rows, ",
-                                    Kernel::design::threads, " threads each"}));
+    notes.stages.push_back(
+        message({"fused: ", steps, adds ? "overlap-add" : "store", "; ", kernel.rows,
+                 Kernel::design::takes_columns ? " columns, " : " rows, ", Kernel::design::threads, " threads each"}));
   }
 
   template <class Stage>

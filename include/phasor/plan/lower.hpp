@@ -162,7 +162,9 @@ class lowering {
   auto lower(const view_op<Map>& op, const E& /*e*/, const Operand& operand) {
     value<E> fill{};
     if constexpr (number<value<E>>) fill = convert<value<E>>(op.fill);
-    return view_evaluator<Map, Operand>{op.map, fill, {{operand}}};
+    const view_evaluator<Map, Operand> view{op.map, fill, {{operand}}};
+    if constexpr (std::is_same_v<Map, roll_map<-1>>) return rolled_evaluator<Map, Operand>{view};
+    else return view;
   }
 
   template <class Envelope, class E, class Frames>
@@ -231,14 +233,15 @@ class lowering {
         {}, e.extent(-1), buffer, buffer != next, {{source}}};
   }
 
-  template <fft_kind Kind, index_t N, class Source, class Operand>
-  auto lower(const transform_op<Kind, N>& op, const node<transform_op<Kind, N>, Source>& e, const Operand& operand) {
+  template <fft_kind Kind, index_t N, int Axis, class E, class Operand>
+  auto lower(const transform_op<Kind, N, Axis>& op, const E& e, const Operand& operand) {
+    using Source = operand_type<E>;
     using Real = transform_precision_t<value<Source>>;
     const auto scale = static_cast<Real>(op.scale);
     const index_t supplied = lesser(operand_of(e).extent(-1), input_extent(Kind, op.n));
     if constexpr (TileRank == 0) {
       constexpr bool filled = requires { requires layout_of<Source>::size >= input_extent(Kind, N); };
-      using Design = design_of<node<transform_op<Kind, N>, Source>>;
+      using Design = design_of<E>;
       return transform_evaluator<Kind, Design, filled, Operand>{scale, static_cast<int>(supplied), {{operand}}};
     } else {
       const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });

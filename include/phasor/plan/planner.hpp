@@ -8,6 +8,7 @@
 //   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence_stage)
 //   rows(row_kernel), tiles(tile_stage)
 #pragma once
+#include <phasor/expr/choice.hpp>
 #include <phasor/plan/axis_stages.hpp>
 
 namespace phasor::detail {
@@ -23,14 +24,27 @@ class planner {
  public:
   explicit planner(Backend& backend) : backend_{backend} {}
 
+  template <class To, class... Es>
+  void assign(const To& to, const tied<Es...>& from) {
+    if constexpr ((has_kind<op_kind::choice, Es> || ...))
+      from.parts.apply([&](const Es&... es) {
+        if ((all_fast_formulas_hold(es) && ...)) assign_all(to, tie(chosen<true>(es)...));
+        else assign_all(to, tie(chosen<false>(es)...));
+      });
+    else assign_all(to, from);
+  }
+
+ private:
+  static constexpr bool fuses = Backend::fuses;
+
   template <class Leaf, class E>
-  void assign(const tied<Leaf>& to, const tied<E>& from) {
+  void assign_all(const tied<Leaf>& to, const tied<E>& from) {
     assign_one(item<0>(to.parts), item<0>(from.parts));
   }
 
   // Results of one shape are one stage, which can share their transforms.
   template <class First, class Second, class... Rest, class... Es>
-  void assign(const tied<First, Second, Rest...>& to, const tied<Es...>& from) {
+  void assign_all(const tied<First, Second, Rest...>& to, const tied<Es...>& from) {
     if constexpr (Second::rank == First::rank && ((Rest::rank == First::rank) && ...)) {
       const auto alike = [](const auto& first, const auto&... rest) {
         return ((rest.shape() == first.shape()) && ...);
@@ -41,9 +55,6 @@ class planner {
     }
     assign_apart(to, from);
   }
-
- private:
-  static constexpr bool fuses = Backend::fuses;
 
   // One after another. A result whose destination a later one reads waits in scratch until the end.
   template <class... Leaves, class... Es>
@@ -83,8 +94,7 @@ class planner {
     plan(destination_of(to), e);
   }
 
-  // Exchanging or dropping axes of the result is the opposite view of the destination. So a transform along another
-  // axis is one along the last, with strided stores.
+  // Exchanging or dropping axes of the result is the opposite view of the destination.
   template <class Leaf, int Outer, int Inner, class E>
   void assign_one(const Leaf& to, const node<view_op<swap_map<Outer, Inner>>, E>& e) {
     assign_one(swapped<Outer, Inner>(to), operand_of(e));
@@ -101,6 +111,9 @@ class planner {
       plan_store(to, confine<region_of<E, fuses>>(e));
     } else if constexpr (!std::is_void_v<sink_of<E, fuses>>) {
       plan_overlap_add<sink_of<E, fuses>>(to, around<sink_of<E, fuses>>(e));
+    } else if constexpr (column_axis<E, fuses> != 0) {
+      constexpr swap_map<column_axis<E, fuses>, -1> exchange{};
+      plan(viewed_destination(exchange, to), turned(exchange, e));
     } else {
       if constexpr (walks_an_axis<E> && std::is_same_v<Destination, destination<E::rank, typename E::value_type>>)
         if (to.extents == extents_of(e.shape()) && !disturbs(to, e)) return plan_walk(to, e);
@@ -135,7 +148,7 @@ class planner {
       if (!materialised_.has(state)) return walk({}, item<0>(to.arrays));
       pointwise_stage(backend_, to, materialise(state));
     } else {
-      const auto kept = scratch<State>(state.shape());
+      const auto kept = scratch<State>(with_aligned_rows<State>(state.shape()));
       walk(item<0>(to.arrays), array_of(kept));
       materialised_.find_or_add(state, [&]() -> void* { return kept.op.data; });
     }
@@ -192,7 +205,7 @@ class planner {
   // again without its innermost transforms.
   template <class Destination, class E, class Rows, class Fuse>
   void fuse_or_split(const Destination& to, const E& e, const Rows& rows, index_t width, const Fuse& fuse) {
-    if constexpr (!has_exact_layout<Rows>)
+    if constexpr (!fits_layout<Rows>)
       if (width > sink_layout<Rows>::size) return plan(to, cut_innermost(e));
 
     if constexpr (has_kind<op_kind::mix, Rows>)
@@ -262,7 +275,7 @@ class planner {
     if constexpr (!needs_stages<E>) {
       return e;
     } else if constexpr (!std::is_void_v<region_of<E, fuses>> || !std::is_void_v<sink_of<E, fuses>> ||
-                         walks_an_axis<E>) {
+                         column_axis<E, fuses> != 0 || walks_an_axis<E>) {
       return materialise(e);
     } else if constexpr (E::kind == op_kind::filter) {
       return make_node(e.op,
@@ -285,13 +298,18 @@ class planner {
 
   template <class E, class T = element_t<E>>
   node<memory_op<T, E::rank>> materialise(const E& e) {
-    void* const data = materialised_.find_or_add(e, [&]() -> void* {
-      const auto result = scratch<T>(e.shape());
-      if (is_empty_sum(e)) backend_.zero(result.op.data, bytes_of<T>(e.shape()));
-      else assign_one(result, e);
-      return result.op.data;
-    });
-    return packed_leaf(static_cast<T*>(data), e.shape());
+    const auto rows_at = [&](void* data) {
+      auto rows = packed_leaf(static_cast<T*>(data), with_aligned_rows<T>(e.shape())).op;
+      rows.extents = e.shape();
+      return make_node(rows);
+    };
+    return rows_at(materialised_.find_or_add(e, [&] {
+      const std::size_t bytes = bytes_of<T>(with_aligned_rows<T>(e.shape()));
+      void* const data = backend_.scratch(bytes);
+      if (is_empty_sum(e)) backend_.zero(data, bytes);
+      else assign_one(rows_at(data), e);
+      return data;
+    }));
   }
 
   template <class E>

@@ -12,7 +12,8 @@ namespace phasor::detail {
 struct tiled_region {};
 
 template <class Transform, class Op = typename Transform::op_type>
-using design_of = fft_design<precision_t<typename Transform::value_type>, Op::fixed_n / (is_real(Op::which) ? 2 : 1)>;
+using design_of = fft_design<precision_t<typename Transform::value_type>, Op::fixed_n / (is_real(Op::which) ? 2 : 1),
+                             Op::design_axis>;
 
 template <class E, bool Fuses>
 struct region_trait;
@@ -48,9 +49,10 @@ template <class Op, class... Operands, bool Fuses>
 struct region_trait<node<Op, Operands...>, Fuses>
     : std::conditional_t<joins_region<node<Op, Operands...>, Fuses>, first_type<region_of<Operands, Fuses>...>,
                          first_type<>> {};
-template <fft_kind Kind, index_t N, class Operand, bool Fuses>
-struct region_trait<node<transform_op<Kind, N>, Operand>, Fuses>
-    : std::conditional<Fuses && N != runtime_length, design_of<node<transform_op<Kind, N>, Operand>>, tiled_region> {};
+template <fft_kind Kind, index_t N, int Axis, class Operand, bool Fuses>
+struct region_trait<node<transform_op<Kind, N, Axis>, Operand>, Fuses>
+    : std::conditional<Fuses && N != runtime_length, design_of<node<transform_op<Kind, N, Axis>, Operand>>,
+                       tiled_region> {};
 
 // These work on a whole row, so they can only be in the region that holds it.
 constexpr bool needs_whole_row(op_kind kind) {
@@ -81,6 +83,20 @@ inline constexpr bool needs_stages<node<Op, Operands...>> =
     Op::kind == op_kind::transform || Op::kind == op_kind::mix || walks_an_axis<node<Op, Operands...>> ||
     (Op::kind == op_kind::filter && !(plain_memory<Operands> && ...)) || (needs_stages<Operands> || ...);
 
+// The axis along which E holds a region that `turned` can bring to the rows; 0 if there is none.
+template <class E, bool Fuses>
+inline constexpr int column_axis = 0;
+template <int Axis, class Operand, bool Fuses>
+inline constexpr int column_axis<node<view_op<swap_map<Axis, -1>>, Operand>, Fuses> =
+    std::is_void_v<region_of<Operand, Fuses>> ? 0 : Axis;
+template <class Op, class... Operands, bool Fuses>
+  requires(Op::kind == op_kind::elementwise || picks_along_axis<node<Op, Operands...>>)
+inline constexpr int column_axis<node<Op, Operands...>, Fuses> = [] {
+  int axis = 0;
+  return ((axis = axis == 0 && Operands::rank == node<Op, Operands...>::rank ? column_axis<Operands, Fuses> : axis),
+          ..., axis);
+}();
+
 // The first overlap-add of a region that the root reaches elementwise; void if there is none. It can be a stage's sink.
 template <class E, bool Fuses>
 struct sink_trait : first_type<> {};
@@ -96,7 +112,8 @@ struct sink_trait<node<Op, Frames>, Fuses> : first_type<node<Op, Frames>> {};
 
 template <class E>
 inline constexpr bool keeps_width =
-    E::kind == op_kind::elementwise || (needs_whole_row(E::kind) && joins_region<E, true>);
+    E::kind == op_kind::elementwise || std::is_same_v<typename E::op_type, view_op<roll_map<-1>>> ||
+    (needs_whole_row(E::kind) && joins_region<E, true>);
 
 // The layout in which a fused region's first transform leaves its rows. Unless `ThroughViews`, only one that the root
 // reaches at an unchanged width counts, so that the root's rows have exactly that layout's size.
@@ -104,12 +121,22 @@ template <class Op, class... Operands, bool ThroughViews>
 struct layout_trait<node<Op, Operands...>, ThroughViews>
     : std::conditional_t<keeps_width<node<Op, Operands...>> || ThroughViews,
                          first_type<layout_of<Operands, ThroughViews>...>, first_type<>> {};
-template <fft_kind Kind, index_t N, class Operand, bool ThroughViews>
-struct layout_trait<node<transform_op<Kind, N>, Operand>, ThroughViews>
-    : first_type<output_layout<Kind, design_of<node<transform_op<Kind, N>, Operand>>>> {};
+template <fft_kind Kind, index_t N, int Axis, class Operand, bool ThroughViews>
+struct layout_trait<node<transform_op<Kind, N, Axis>, Operand>, ThroughViews>
+    : first_type<output_layout<Kind, design_of<node<transform_op<Kind, N, Axis>, Operand>>>> {};
 
 template <class E>
 inline constexpr bool has_exact_layout = !std::is_void_v<layout_of<E>>;
+
+// Whether the type of E shows that its rows are no wider than that layout.
+template <class E>
+inline constexpr bool fits_layout = has_exact_layout<E>;
+template <class Op, class Operand>
+inline constexpr bool fits_layout<node<Op, Operand>> =
+    has_exact_layout<node<Op, Operand>> || Op::kind == op_kind::reduce ||
+    ((Op::kind == op_kind::elementwise || picks_along_axis<node<Op, Operand>> ||
+      std::is_same_v<Op, view_op<prefix_map>>) &&
+     fits_layout<Operand>);
 
 // The layout in which a sink takes the rows of E.
 template <class E>

@@ -21,6 +21,13 @@ const std::string& test_case::text(const std::string& key) const {
   return keys_.at(key);
 }
 
+std::vector<phasor::index_t> test_case::integers(const std::string& key) const {
+  std::vector<phasor::index_t> values;
+  std::istringstream list{text(key)};
+  for (std::string value; std::getline(list, value, ',');) values.push_back(std::stoll(value));
+  return values;
+}
+
 std::string test_case::problem_with(const std::string& name, const array& result) const {
   if (!exists(folder_ / (file_stem("expected", name) + ".npy"))) return {};
   const array expected = input(file_stem("expected", name));

@@ -23,6 +23,7 @@ class test_case {
   const std::string& text(const std::string& key) const;
   bool is(const std::string& key, const std::string& value) const { return has(key) && text(key) == value; }
   phasor::index_t integer(const std::string& key) const { return std::stoll(text(key)); }
+  std::vector<phasor::index_t> integers(const std::string& key) const;
   double number(const std::string& key) const { return std::stod(text(key)); }
   array input(const std::string& name) const { return read_npy(folder_ / (name + ".npy")); }
 
@@ -49,6 +50,12 @@ template <>
 results run_core_op<float>(const test_case& c);
 template <>
 results run_core_op<double>(const test_case& c);
+template <class Real>
+results run_convolution_op(const test_case& c);
+template <>
+results run_convolution_op<float>(const test_case& c);
+template <>
+results run_convolution_op<double>(const test_case& c);
 results run_mask_op(const test_case& c);
 
 }  // namespace conformance

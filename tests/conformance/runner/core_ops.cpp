@@ -7,17 +7,14 @@ namespace {
 array transform(const test_case& c) {
   const array x = c.input("x");
   const index_t axis = (c.integer("axis") + std::ssize(x.shape)) % std::ssize(x.shape), n = c.integer("n");
-  const ph::shape around{product(x.shape.begin(), x.shape.begin() + axis), x.shape[axis],
-                         product(x.shape.begin() + axis + 1, x.shape.end())};
-  using enum ph::fft_norm;
-  const auto norm = c.choice<ph::fft_norm>("norm", {{"backward", backward}, {"ortho", ortho}, {"forward", forward}});
+  const ph::fft_norm norm = norm_of(c);
   const auto result = [&](const auto& e) {
     extents shape = x.shape;
     shape[axis] = e.extent(1);
     return downloaded(e, shape);
   };
-  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, around), n, norm));
-  const auto z = uploaded<complex>(x, around);
+  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, around(x, axis)), n, norm));
+  const auto z = uploaded<complex>(x, around(x, axis));
   if (c.is("op", "irfft")) return result(ph::irfft<1>(z, n, norm));
   return c.is("op", "fft") ? result(ph::fft<1>(z, n, norm)) : result(ph::ifft<1>(z, n, norm));
 }

@@ -6,6 +6,11 @@ namespace conformance {
 
 namespace ph = phasor;
 
+ph::fft_norm norm_of(const test_case& c) {
+  using enum ph::fft_norm;
+  return c.choice<ph::fft_norm>("norm", {{"backward", backward}, {"ortho", ortho}, {"forward", forward}});
+}
+
 ph::window window_of(const test_case& c) {
   const ph::index_t length = c.integer("win_length");
   const auto kind = c.is("periodic", "true") ? ph::symmetry::periodic : ph::symmetry::symmetric;

@@ -6,6 +6,7 @@
 
 namespace conformance {
 
+phasor::fft_norm norm_of(const test_case& c);
 phasor::window window_of(const test_case& c);
 phasor::framing_options framing_of(const test_case& c);
 

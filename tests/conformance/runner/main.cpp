@@ -19,13 +19,15 @@ bool must_fuse(const test_case& c) {
 
 bool must_run(const test_case& c) {
   const std::set<std::string> ops{"hpss", "layer_norm", "mask_grad", "synthesis_grad"};
-  return c.is("group", "core") || ops.contains(c.text("op"));
+  return c.is("group", "core") || c.is("group", "convolution") || ops.contains(c.text("op"));
 }
 
 conformance::results results_of(const test_case& c) {
-  if (c.is("precision", "double")) return conformance::run_core_op<double>(c);
-  const conformance::results core = conformance::run_core_op<float>(c);
-  return core.empty() ? conformance::run_mask_op(c) : core;
+  using namespace conformance;
+  const bool is_double = c.is("precision", "double");
+  if (c.is("group", "core")) return is_double ? run_core_op<double>(c) : run_core_op<float>(c);
+  if (c.is("group", "convolution")) return is_double ? run_convolution_op<double>(c) : run_convolution_op<float>(c);
+  return is_double ? results{} : run_mask_op(c);
 }
 
 // What is wrong, empty if nothing is; no value if the case was skipped.

@@ -42,6 +42,12 @@ ph::tensor<T, 3> framed(const array& from) {
   return uploaded<T>(from, ph::shape{product(shape.begin(), shape.end() - 2), shape.end()[-2], shape.back()});
 }
 
+// [the axes before, this one, the axes after]
+inline ph::shape<3> around(const array& x, index_t axis) {
+  const auto at = axis < 0 ? x.shape.end() + axis : x.shape.begin() + axis;
+  return {product(x.shape.begin(), at), *at, product(at + 1, x.shape.end())};
+}
+
 template <class E>
 array downloaded(const E& e, const extents& shape) {
   array result{shape, {}, std::is_same_v<typename E::value_type, complex>, std::is_same_v<real, double>};

@@ -1,0 +1,104 @@
+// A filter whose taps are transformed once, for whole signals and for chunks.
+#pragma once
+#include <phasor/dsp/overlap_save.hpp>
+#include <phasor/dsp/stream_buffer.hpp>
+#include <phasor/exec/assign.hpp>
+
+namespace phasor {
+
+/// Convolves along the last axis by overlap-save. T is the taps' element type, and their other axes broadcast against
+/// the signal's. Copies share the spectrum.
+template <class T, int Rank, class Length = fixed_length<detail::fused_block>>
+class fir_filter {
+ public:
+  /// The block length is `fixed<N>` or an integer. It should be at least twice the number of taps.
+  template <executor Executor, expression Taps>
+  fir_filter(const Executor& ex, const Taps& taps, Length block = {})
+      : taps_{checked(taps.extent(-1), block)},
+        block_{block},
+        response_{evaluate(ex, detail::block_response<is_real>(cast<T>(taps), block))} {}
+
+  index_t taps() const { return taps_; }
+
+  template <expression X>
+  auto operator()(const X& x, convolve_mode mode = convolve_mode::full) const {
+    return part_of(x, detail::kept_part("fir_filter", mode, x.extent(detail::axis_from_end<-1, X::rank>()), taps_));
+  }
+
+ private:
+  template <executor, class, int, class>
+  friend class fir_stream;
+  static constexpr bool is_real = !detail::nonreal<T>;
+
+  static index_t checked(index_t taps, index_t block) {
+    detail::require_at_least(1, taps, "fir_filter", "the number of taps");
+    if (taps > block) detail::fail<shape_error>({"fir_filter: ", taps, " taps need a longer block than ", block});
+    return taps;
+  }
+
+  template <class X>
+  auto part_of(const X& x, detail::stretch part) const {
+    const auto filtered = [&](const auto& signal) {
+      return detail::overlap_save<is_real>(signal, response_, taps_, block_, part);
+    };
+    if constexpr (is_real) return detail::on_parts(x, filtered);
+    else return filtered(x);
+  }
+
+  index_t taps_;
+  Length block_;
+  tensor<complex<detail::precision_t<T>>, Rank + 1> response_;
+};
+
+template <executor Executor, expression Taps>
+fir_filter(const Executor&, const Taps&) -> fir_filter<detail::transformed_t<Taps>, Taps::rank>;
+template <executor Executor, expression Taps, detail::transform_length Length>
+fir_filter(const Executor&, const Taps&, Length) -> fir_filter<detail::transformed_t<Taps>, Taps::rank, Length>;
+
+/// The samples from all the pushes and the flush are the filter's `full` result, and none is held back.
+template <executor Executor, class Filter, int BatchRank, class Sample>
+class fir_stream {
+ public:
+  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
+  /// allocate.
+  fir_stream(const Executor& ex, const Filter& filter, const shape<BatchRank>& batch = {}, index_t largest_chunk = 0)
+      : ex_{ex}, filter_{filter}, buffer_{batch}, kept_{ex, buffer_.shape_for(filter.taps() - 1)} {
+    detail::require_at_least(0, largest_chunk, "fir_stream", "the largest chunk");
+    buffer_.rows(ex, detail::checked_size("fir_stream", 1, kept_.extent(-1), largest_chunk));
+    reset();
+  }
+
+  /// As many samples as the chunk has. They are lazy, and valid until the next push or flush.
+  template <expression Chunk>
+  auto push(const Chunk& chunk) {
+    static_assert(Chunk::rank == BatchRank + 1, "phasor: a chunk has the stream's batch axes and one of samples.");
+    buffer_.check_batch("fir_stream", chunk.shape());
+    const auto signal = buffer_.rows(ex_, kept_.extent(-1) + chunk.extent(-1));
+    const auto result = filter_.part_of(signal, {kept_.extent(-1), chunk.extent(-1)});
+    assign(ex_, signal, concat(kept_, chunk));
+    assign(ex_, kept_, slice(signal, chunk.extent(-1), end));
+    return result;
+  }
+
+  /// The filter's ringing after the last sample. The stream is then ready for another signal.
+  auto flush() {
+    const auto signal = buffer_.rows(ex_, kept_.extent(-1));
+    assign(ex_, signal, kept_);
+    reset();
+    return filter_.part_of(signal, {kept_.extent(-1), kept_.extent(-1)});
+  }
+
+  void reset() { assign(ex_, kept_, Sample{}); }
+
+ private:
+  Executor ex_;
+  Filter filter_;
+  detail::stream_buffer<Sample, BatchRank> buffer_;
+  tensor<Sample, BatchRank + 1> kept_;
+};
+
+template <executor Executor, class T, int Rank, class Length, int BatchRank = 0>
+fir_stream(const Executor&, const fir_filter<T, Rank, Length>&, const shape<BatchRank>& = {}, index_t = 0)
+    -> fir_stream<Executor, fir_filter<T, Rank, Length>, BatchRank, T>;
+
+}  // namespace phasor

@@ -1,0 +1,63 @@
+// Linear convolution along the last axis, a block at a time.
+#pragma once
+#include <phasor/expr/casts.hpp>
+#include <phasor/expr/overlap_add.hpp>
+#include <phasor/expr/transform.hpp>
+
+namespace phasor {
+
+/// Which part of a convolution of L samples with K taps is kept, as in SciPy.
+enum class convolve_mode : unsigned char {
+  full,   ///< all L + K - 1
+  same,   ///< the middle L
+  valid,  ///< those where the shorter lies wholly within the longer
+};
+
+namespace detail {
+
+struct stretch {
+  index_t start, length;
+};
+
+inline stretch kept_part(const char* operation, convolve_mode mode, index_t samples, index_t taps) {
+  if (samples == 0 || taps == 0)
+    fail<shape_error>({operation, ": there is nothing to convolve in extents of ", samples, " and ", taps});
+  if (mode == convolve_mode::full) return {0, samples + taps - 1};
+  if (mode == convolve_mode::same) return {(taps - 1) / 2, samples};
+  return {lesser(samples, taps) - 1, greater(samples, taps) - lesser(samples, taps) + 1};
+}
+
+// Blocks of this length fuse, and waste at most half their work on filters of up to half of it.
+inline constexpr index_t fused_block = 4096;
+
+// The taps' spectrum for `overlap_save`, [..., 1, bins]. It is that of a correlation with the reversed taps, which
+// leaves each block's good samples at its start, where they need not move between threads.
+template <bool Real, class Taps, class Length>
+auto block_response(const Taps& taps, Length n) {
+  if constexpr (Real) return conj(rfft(unsqueeze<-2>(flip(taps)), n));
+  else return ifft(unsqueeze<-2>(flip(taps)), n, fft_norm::forward);
+}
+
+// Part of the full convolution of x with so many taps, of which there are at most n.
+template <bool Real, class X, class Response, class Length>
+auto overlap_save(const X& x, const Response& response, index_t taps, Length n, stretch part) {
+  const index_t good = n - taps + 1, hop = good < 256 ? good : good / 32 * 32;  // which keeps the stores aligned
+  const auto padding = pad_map<-1>::make(x.extent(-1), taps - 1 - part.start, 0,
+                                         spanned_length(ceil_div(part.length, hop), n, hop), pad_mode::constant);
+  const auto blocks = frame(view_through(padding, as_node(x)), n, hop);
+  const auto joined = [&](const auto& filtered) {
+    return overlap_add(view_through(prefix_map{{}, hop}, filtered), hop, {.length = part.length});
+  };
+  if constexpr (Real) return joined(irfft(rfft(blocks, n) * response, n));
+  else return joined(ifft(fft(blocks, n) * response, n));
+}
+
+// A real linear operation on real or complex x.
+template <class X, class F>
+auto on_parts(const X& x, const F& operation) {
+  if constexpr (nonreal<value_of<X>>) return operation(real(x)) + j * operation(imag(x));
+  else return operation(as_node(x));
+}
+
+}  // namespace detail
+}  // namespace phasor

@@ -1,0 +1,102 @@
+// Each op of group `convolution` as public calls. Built like core_ops.cpp.
+#include "tensors.hpp"
+
+namespace conformance {
+namespace {
+
+// With the axes before the last `Inner` as one.
+template <class T, int Inner>
+ph::tensor<T, Inner + 1> batched(const array& from) {
+  const auto first = from.shape.end() - Inner;
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return uploaded<T>(from, ph::shape{product(from.shape.begin(), first), first[I]...});
+  }(std::make_integer_sequence<int, Inner>{});
+}
+
+array circular_conv2(const test_case& c) {
+  const array x = c.input("x");
+  const auto spectrum = [](const array& of) {
+    return ph::evaluate(ex, ph::fft2(ph::fftshift<1, 2>(batched<complex, 2>(of))));
+  };
+  const auto product = ph::evaluate(ex, spectrum(c.input("kernel")) * spectrum(x));
+  return unbatched(ph::ifftshift<1, 2>(ph::real(ph::ifft2(product))), x, 2);
+}
+
+// One axis at a time, as ranks are static.
+template <class T>
+array shifted(const test_case& c) {
+  array x = c.input("x");
+  for (const index_t axis : c.integers("axes")) {
+    const auto lines = uploaded<T>(x, around(x, axis));
+    x = downloaded(c.is("op", "fftshift") ? ph::fftshift<1>(lines) : ph::ifftshift<1>(lines), x.shape);
+  }
+  return x;
+}
+
+template <class Real>
+array transform_nd(const test_case& c) {
+  const array x = c.input("x");
+  const extents n = c.integers("sizes");
+  if (c.text("axes") != (c.is("op", "fftn") ? "-3,-2,-1" : "-2,-1"))
+    throw std::runtime_error{"it is only built for the last axes"};
+  if (c.is("op", "rfft2")) return unbatched(ph::rfft2(batched<Real, 2>(x), {n[0], n[1]}, norm_of(c)), x, 2);
+  using Z = ph::complex<Real>;
+  if (c.is("op", "irfft2")) return unbatched(ph::irfft2(batched<Z, 2>(x), {n[0], n[1]}, norm_of(c)), x, 2);
+  if (c.is("op", "fft2")) return unbatched(ph::fft2(batched<Z, 2>(x), {n[0], n[1]}, norm_of(c)), x, 2);
+  return unbatched(ph::fftn<1, 2, 3>(batched<Z, 3>(x), {n[0], n[1], n[2]}, norm_of(c)), x, 3);
+}
+
+template <class T, int... Axes>
+array convolved(const test_case& c) {
+  constexpr int inner = sizeof...(Axes);
+  using enum ph::convolve_mode;
+  const auto mode = c.choice<ph::convolve_mode>("mode", {{"full", full}, {"same", same}, {"valid", valid}});
+  const array x = c.input("x");
+  const auto signal = batched<T, inner>(x), kernel = batched<T, inner>(c.input("kernel"));
+  if (c.is("op", "correlate")) return unbatched(ph::correlate<Axes...>(signal, kernel, mode), x, inner);
+  return unbatched(ph::convolve<Axes...>(signal, kernel, mode), x, inner);
+}
+
+template <class Real>
+array welch(const test_case& c) {
+  const array x = c.input("x");
+  const ph::welch_options options{c.integer("hop"), window_of(c), c.number("sample_rate"),
+                                  c.choice<ph::psd_scaling>("scaling", {{"density", ph::psd_scaling::density},
+                                                                        {"spectrum", ph::psd_scaling::spectrum}}),
+                                  c.choice<ph::detrend>("detrend", {{"none", ph::detrend::none},
+                                                                    {"constant", ph::detrend::constant},
+                                                                    {"linear", ph::detrend::linear}})};
+  const auto signal = batched<Real, 1>(x);
+  return with_length<256, ph::runtime_length>(c, [&](auto n_fft) {
+    if (c.is("average", "median")) return unbatched(ph::welch<ph::average::median>(signal, n_fft, options), x, 1);
+    return unbatched(ph::welch(signal, n_fft, options), x, 1);
+  });
+}
+
+template <class Real>
+results run(const test_case& c) {
+  const std::string& op = c.text("op");
+  if (op == "circular_conv2") return {{"", circular_conv2(c)}};
+  if constexpr (std::is_same_v<Real, float>) {
+    const array x = c.input("x");
+    if (op == "fftshift" || op == "ifftshift")
+      return {{"", x.is_complex ? shifted<ph::complex<Real>>(c) : shifted<Real>(c)}};
+    if (op == "fft2" || op == "rfft2" || op == "irfft2" || op == "fftn") return {{"", transform_nd<Real>(c)}};
+    if (op == "hilbert") return {{"", unbatched(ph::hilbert(batched<Real, 1>(x), c.integer("n")), x, 1)}};
+    if (op == "resample") return {{"", unbatched(ph::resample(batched<Real, 1>(x), c.integer("n")), x, 1)}};
+    if (op == "welch") return {{"", welch<Real>(c)}};
+    const std::size_t axes = op == "correlate" ? x.shape.size() : c.integers("axes").size();
+    if (axes == 1) return {{"", x.is_complex ? convolved<ph::complex<Real>, -1>(c) : convolved<Real, -1>(c)}};
+    if (axes == 2 && !x.is_complex) return {{"", convolved<Real, -2, -1>(c)}};
+  }
+  return {};
+}
+
+}  // namespace
+
+template <>
+results run_convolution_op<real>(const test_case& c) {
+  return run<real>(c);
+}
+
+}  // namespace conformance

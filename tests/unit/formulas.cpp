@@ -1,0 +1,62 @@
+// Compositions whose kernels other tests cover, so that the host alone checks their formulas.
+#include <numbers>
+
+#include "support/testing.hpp"
+
+namespace {
+
+constexpr double turn = 2 * std::numbers::pi;
+
+struct tones {
+  test_executor ex;
+
+  template <class A, class B>
+  double distance(const A& a, const B& b) const {
+    return error_of(ex, a, exact(ph::to_vector(ex, b)));
+  }
+
+  // Three periods.
+  ph::tensor<ph::complex<double>, 1> tone(index_t samples) const {
+    return ph::evaluate(ex, exp(ph::j * ph::linspace(0, 3 * turn, samples, false)));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(tones, "the analytic signal of a cosine is its phasor, in one kernel") {
+  const auto analytic = ph::hilbert(real(tone(16)), ph::fixed<16>);
+  CHECK(distance(analytic, tone(16)) < 1e-14);
+  CHECK(ph::explain(analytic).kernels == 1);
+}
+
+TEST_CASE_FIXTURE(tones, "a complex tone is resampled") {
+  CHECK(distance(ph::resample(tone(10), 25), tone(25)) < 1e-14);
+  CHECK_REFUSED(ph::shape_error, "does not have 16 samples", ph::resample(tone(10), ph::fixed<16>, 4));
+}
+
+TEST_CASE_FIXTURE(tones, "welch finds a tone's power under a linear trend") {
+  const auto x = ph::evaluate(ex, 2 * cos(ph::iota(400) * (turn / 4)) + 0.5 * ph::iota(400));
+  const auto power =
+      ph::to_vector(ex, ph::welch(x, 100, {.scaling = ph::psd_scaling::spectrum, .detrend = ph::detrend::linear}));
+  CHECK(power[25] == doctest::Approx(2).epsilon(1e-4));
+  CHECK(power[1] < 0.01);
+  CHECK_REFUSED(ph::shape_error, "to fill the window, must be at least 512, not 400", ph::welch(x, 512));
+  CHECK_REFUSED(ph::argument_error, "sample rate", ph::welch(x, 16, {.sample_rate = 0}));
+}
+
+TEST_CASE_FIXTURE(tones, "circular convolvers of one and three axes, with complex data or a complex kernel") {
+  const auto impulse = ph::evaluate(ex, ph::cast<double>(ph::iota(ph::shape{2, 2, 3}) == 11));
+  const auto z = ph::evaluate(ex, ph::reshape(tone(60), {3, 4, 5}));
+  const ph::circular_convolver moves{ex, impulse, z.shape()};
+  CHECK(distance(moves(z), ph::roll<0>(ph::roll<1>(ph::roll<2>(z, 2), 1), 1)) < 1e-14);
+
+  const ph::circular_convolver picks{ex, tone(15), 15};
+  CHECK(distance(picks(ph::evaluate(ex, real(tone(15)))), 7.5 * tone(15)) < 1e-14);
+}
+
+TEST_CASE_FIXTURE(tones, "a window as the kernel, along another axis, takes the signal's precision") {
+  const auto x = ramp(ex, ph::shape{3, 2});
+  const auto y = ph::convolve<0>(x, ph::unsqueeze<1>(ph::rectangular(2)), ph::convolve_mode::valid);
+  static_assert(std::is_same_v<decltype(y)::value_type, float>);
+  CHECK(error_of(ex, y, reference::row{4, 6, 8, 10}) < 1e-6);
+}
