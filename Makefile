@@ -12,7 +12,7 @@ configure = @cmake -S . -B $(BUILD) --log-level=NOTICE -DPHASOR_REQUIRE_GPU=$(or
 build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: test demo test-gpu bench conformance test-lengths test-compositions lint format clean
+.PHONY: test demo demo-field test-gpu bench conformance test-lengths test-compositions lint format clean
 
 test:
 	$(call require,doctest audio)
@@ -25,6 +25,12 @@ demo:
 	$(configure)
 	$(call build,denoise)
 	@$(BUILD)/examples/denoise $(if $(INPUT),--input "$(INPUT)") --output "$(OUTPUT)"
+
+demo-field:
+	$(call require,doctest audio)
+	$(configure)
+	$(call build,neural_field)
+	@$(BUILD)/examples/neural_field --output $(BUILD)/field.png
 
 test-gpu:
 	$(call require,nvcc doctest)

@@ -1,7 +1,8 @@
 add_library(workloads OBJECT main.cu)
 phasor_forbid_spills(workloads)
 
-add_executable(benchmark baseline.cu measure.cu)
+phasor_unite(yardsticks yardsticks.cu convolution_baseline.cu measure.cu spectral_baseline.cu)
+add_executable(benchmark ${yardsticks})
 foreach(target workloads benchmark)
   target_compile_options(${target} PRIVATE -O2)
   target_link_libraries(${target} PRIVATE phasor::phasor CUDA::cufft)

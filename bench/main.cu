@@ -2,15 +2,14 @@
 #include <cstdio>
 #include <numbers>
 
-#include "baseline.hpp"
+#include "convolution_baseline.hpp"
 #include "measure.hpp"
+#include "spectral_baseline.hpp"
 
 namespace bench {
 namespace {
 
 namespace ph = phasor;
-
-constexpr int items = 256, frames = 1000, length = (frames - 1) * hop + n_fft;
 
 class table {
  public:
@@ -19,9 +18,8 @@ class table {
     cudaDeviceProp properties{};
     check(cudaGetDevice(&device));
     check(cudaGetDeviceProperties(&properties, device));
-    std::printf("%s, copying at %.0f GB/s; [%d, %d] frames; times in microseconds\n\n", properties.name,
-                copy_rate_ / 1000, items, frames);
-    std::printf("%-18s %8s %8s %8s %8s %8s %12s %8s\n", "workload", "phasor", "cuFFT", "floor", "speed-up", "kernels",
+    std::printf("%s, copying at %.0f GB/s; times in microseconds\n\n", properties.name, copy_rate_ / 1000);
+    std::printf("%-26s %8s %8s %8s %8s %8s %12s %8s\n", "workload", "phasor", "cuFFT", "floor", "speed-up", "kernels",
                 "registry MiB", "error");
   }
 
@@ -40,7 +38,7 @@ class table {
 
     const double us = microseconds([&] { ph::assign(gpu, y, e); });
     const double floor_us = static_cast<double>((floats_read + y.size()) * sizeof(float)) / copy_rate_;
-    std::printf("%-18s %8.1f %8.1f %8.1f %7.2fx %8lld %12.1f %8.1e\n", name, us, baseline_us, floor_us,
+    std::printf("%-26s %8.1f %8.1f %8.1f %7.2fx %8lld %12.1f %8.1e\n", name, us, baseline_us, floor_us,
                 baseline_us / us, static_cast<long long>(ph::explain(y, e).kernels), held_mib, error);
   }
 
@@ -48,9 +46,9 @@ class table {
   double copy_rate_ = copied_bytes_per_microsecond();
 };
 
-void run() {
-  const table results;
-  const baseline cufft{items, frames};
+void add_spectral(const table& results) {
+  constexpr int items = 256, frames = 1000, length = (frames - 1) * hop + n_fft;
+  const spectral_baseline cufft{items, frames};
   const ph::shape spectra{items, frames, bins};
   constexpr float pi = std::numbers::pi_v<float>;
   const auto magnitude = uniform(spectra, 0, 1), phase = uniform(spectra, -pi, pi);
@@ -71,6 +69,42 @@ void run() {
   };
   results.add("mask_512", masked(ph::fixed<n_fft>), expected, mask_us, x.size() + spectra.size());
   results.add("mask_runtime_512", masked(n_fft), expected, mask_us, x.size() + spectra.size());
+}
+
+template <int N>
+void add_convolution(const table& results) {
+  constexpr auto size = ph::fixed<N, N>;
+  const auto x = uniform(ph::shape{N, N}, -1, 1), kernel = uniform(x.shape(), -1, 1);
+  const ph::tensor<float, 2> expected{gpu, x.shape()};
+  const image_baseline cufft{N, kernel.data()};
+  const double us = microseconds([&] { cufft.convolve(x.data(), expected.data()); });
+  const std::string name = "convolution_" + std::to_string(N);
+  results.add(name.c_str(), ph::circular_convolver{gpu, kernel, size}(x), expected, us, 2 * x.size());
+
+  // With complex transforms and shifts, as it is often written, against the same real baseline.
+  if constexpr (N == 1024) {
+    const auto K = ph::evaluate(gpu, ph::fft2(kernel, size));
+    const auto as_written = ph::real(ph::ifftshift(ph::ifft2(K * ph::fft2(ph::fftshift(x), size), size)));
+    results.add((name + "_complex").c_str(), as_written, expected, us, 3 * x.size());
+  }
+}
+
+void add_fir(const table& results) {
+  constexpr int blocks = 20000, taps = fir_baseline::taps, length = blocks * fir_baseline::step;
+  const auto x = uniform(ph::shape{1, length + taps - 1}, -1, 1);
+  const auto weights = uniform(ph::shape{taps}, -1, 1);
+  const ph::tensor<float, 2> expected{gpu, {1, length}};
+  const fir_baseline cufft{blocks, weights.data()};
+  const double us = microseconds([&] { cufft.convolve(x.data(), expected.data()); });
+  results.add("fir_1025", ph::fir_filter{gpu, weights}(x, ph::convolve_mode::valid), expected, us, x.size());
+}
+
+void run() {
+  const table results;
+  add_spectral(results);
+  add_convolution<1024>(results);
+  add_convolution<4096>(results);
+  add_fir(results);
 }
 
 }  // namespace

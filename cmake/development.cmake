@@ -37,9 +37,10 @@ function(phasor_forbid_spills target)
   endif()
 endfunction()
 
-# Where a test can only be compiled and linked, its kernels need go no further than unoptimised PTX.
+# Where there is no GPU to run a program on, its kernels need go no further than unoptimised PTX.
 function(phasor_hurry_without_gpu target)
-  if(NOT gpu_status EQUAL 0 AND NOT PHASOR_REQUIRE_GPU AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  if(NOT gpu_status EQUAL 0 AND NOT PHASOR_REQUIRE_GPU AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90"
+     AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
     set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
   endif()

@@ -14,7 +14,7 @@ fi
 "$build/venv/bin/ruff" format --check --quiet tests
 
 # One set of flags serves every file, so that each is checked once and not once for each executor.
-flags=(-std=c++20 -Iinclude -Itests -Wall -Wextra -Wpedantic -Wshadow -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
+flags=(-std=c++20 -Iinclude -Itests -Iexamples -Wall -Wextra -Wpedantic -Wshadow -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
   -DCONFORMANCE_REAL=float -DCONFORMANCE_EVERY_LENGTH=0 -DPART=0 -DPARTS=1000 '-DFIRST_PLUGIN=""' '-DSECOND_PLUGIN=""')
 tidy() { xargs --max-procs="$jobs" -I{} clang-tidy-19 --quiet {} -- "${flags[@]}" "$@" 2> >(grep -v 'warnings generated' >&2); }
 

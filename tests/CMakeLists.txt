@@ -116,9 +116,11 @@ add_dependencies(shared_libraries first_plugin second_plugin)
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
 
-if(TARGET denoise)
-  add_test(NAME example_denoise COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/denoise.sh $<TARGET_FILE:denoise>)
-endif()
+foreach(example denoise neural_field)
+  if(TARGET ${example})
+    add_test(NAME example_${example} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/${example}.sh $<TARGET_FILE:${example}>)
+  endif()
+endforeach()
 
 add_subdirectory(conformance)
 add_subdirectory(must_not_compile)

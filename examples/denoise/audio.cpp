@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "pending_file.hpp"
+#include "common/pending_file.hpp"
 
 namespace {
 

@@ -22,7 +22,6 @@ class denoiser {
         floor_{std::pow(10.0, -settings.reduction_db / 20)},
         noise_{ph::evaluate(ex, ph::view(noise, {channels_, 1, framing.bins()}))},
         state_{ex, noise_.shape()},
-        in_{ex, {channels_, block_length}},
         out_{ex, {block_length + framing.n_fft(), channels_}},
         analysis_{ex, framing, ph::shape{channels_}, block_length},
         synthesis_{ex, framing, ph::shape{channels_}, framing.frames(block_length)},
@@ -35,10 +34,8 @@ class denoiser {
   void push(std::span<const float> block) {
     resumed_ = clock::now();
     const ph::index_t length = std::ssize(block) / channels_;
-    const auto chunk = ph::slice(in_, 0, length);
-    ph::assign(ex_, chunk, ph::host_view(block.data(), {channels_, length}, {1, channels_}));
     owed_ += length;
-    give_out(masked(analysis_.push(chunk)));
+    give_out(masked(analysis_.push(ph::host_view(block.data(), {channels_, length}, {1, channels_}))));
   }
 
   denoise_report finish() {
@@ -89,7 +86,7 @@ class denoiser {
   denoise_method method_;
   double floor_;
   ph::tensor<float, 3> noise_, state_;
-  ph::tensor<float, 2> in_, out_;
+  ph::tensor<float, 2> out_;
   ph::stft_stream<Executor, N, 1> analysis_;
   ph::istft_stream<Executor, N, 1> synthesis_;
   ph::framing<N> framing_;

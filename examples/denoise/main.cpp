@@ -2,10 +2,10 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "common/pending_file.hpp"
+#include "common/progress_bar.hpp"
 #include "denoise.hpp"
-#include "pending_file.hpp"
 #include "picture.hpp"
-#include "progress_bar.hpp"
 #include "test_signal.hpp"
 
 namespace {
@@ -38,6 +38,18 @@ void describe(CLI::App& app, options& chosen) {
       ->capture_default_str();
   app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
   app.add_flag("--progress", chosen.progress, "Draw the progress bar even if the errors do not go to a terminal");
+}
+
+// The same recording, which draws a bar as it is played.
+recording with_progress(recording sound, const char* label, std::int64_t length, bool forced) {
+  sound.play = [=, play = sound.play, total = static_cast<double>(length) * sound.channels](const block_sink& sink) {
+    progress_bar bar{label, total, forced};
+    play([&](std::span<const float> block) {
+      sink(block);
+      bar.advance(static_cast<double>(block.size()));
+    });
+  };
+  return sound;
 }
 
 void print(const denoise_report& report, double duration) {

@@ -1,35 +1,20 @@
 #include "picture.hpp"
 
 #include <stb/stb_easy_font.h>
-#include <stb/stb_image_write.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
 #include <sstream>
 
-#include "pending_file.hpp"
+#include "common/png.hpp"
 
 namespace {
-
-using colour = std::array<unsigned char, 3>;
 
 constexpr int plot_width = 1000, plot_height = 280, left = 100, right = 120, above = 40, below = 40;
 constexpr int panel_height = above + plot_height + below, width = left + plot_width + right, height = 2 * panel_height;
 constexpr int range_db = 80;
 constexpr colour paper{255, 255, 255}, ink{30, 30, 30};
-
-// From black through purple and orange to pale yellow, as level goes from 0 to 1.
-colour heat(double level) {
-  constexpr colour stops[] = {{0, 0, 6}, {78, 18, 122}, {184, 54, 120}, {250, 136, 96}, {252, 250, 190}};
-  const double position = level > 0 ? std::min(level, 1.0) * 4 : 0;
-  const int stop = std::min(static_cast<int>(position), 3);
-  colour mixed{};
-  for (int i = 0; i < 3; ++i)
-    mixed[i] = static_cast<unsigned char>(std::lerp(stops[stop][i], stops[stop + 1][i], position - stop));
-  return mixed;
-}
 
 class canvas {
  public:
@@ -54,14 +39,7 @@ class canvas {
       fill(x + zoomed(a.x), y - 4 * zoom + zoomed(a.y), zoomed(c.x - a.x), zoomed(c.y - a.y), ink);
   }
 
-  void save(const std::filesystem::path& path) const {
-    std::ofstream file{path, std::ios::binary};
-    const auto append = [](void* to, void* bytes, int count) {
-      static_cast<std::ofstream*>(to)->write(static_cast<char*>(bytes), count);
-    };
-    if (!stbi_write_png_to_func(append, &file, width, height, 3, pixels_.data(), 0) || !file.flush())
-      throw write_error{"the picture could not be saved"};
-  }
+  void save(const std::filesystem::path& path) const { write_png(path, pixels_, width); }
 
  private:
   std::vector<colour> pixels_ = std::vector(std::size_t{width} * height, paper);

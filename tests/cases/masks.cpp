@@ -90,6 +90,18 @@ TEST_CASE_FIXTURE(spectra, "reductions by a part of a warp that is no power of t
   peaks(index_t{601});
 }
 
+TEST_CASE_FIXTURE(spectra, "a reduction of a very long transform is as accurate as one of memory") {
+  const auto power = abs2(ph::rfft(ph::slice(ph::reshape(x.tensor, {-1}), 0, 1), 1 << 19));
+  CHECK(error_of(ex, ph::mean<-1>(power, ph::keepdims), row{std::norm(x.flat[0])}) < 2e-6);
+}
+
+TEST_CASE_FIXTURE(spectra, "a smoothed or averaged comparison takes the spectrum's precision") {
+  const auto loud = abs(X) > 1;
+  using softened = decltype(X * ph::smooth(loud, ph::rectangular(3)) * ph::mean<-1>(loud, ph::keepdims));
+  static_assert(std::is_same_v<softened::value_type, cfloat>);
+  static_assert(std::is_same_v<decltype(ph::wiener_mask(X, ph::tensor<double, 1>{}, {}, 0).values)::value_type, float>);
+}
+
 TEST_CASE_FIXTURE(spectra, "one mixture gives several sources, and several microphones give one") {
   const auto masks = make_sample<float>(ex, random, ph::shape{3, 2, 6, 9});
   check(ph::irfft(ph::separate(X, masks.tensor), n), naive::irfft(array{{3, 1, 6, 9}, bins.values} * masks.array(), 16),

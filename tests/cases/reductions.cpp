@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(arrays, "variance and standardisation survive a large mean") {
   // The mean is itself a float, within 2^-14 of the true one.
   CHECK(error_of(ex, ph::standardize<1, 2>(x.tensor, 0.1), naive::standardize(x.array(), {-2, -1}, 0.1L)) < 2e-4);
   CHECK(error_of(ex, ph::softmax(x.tensor), naive::softmax(x.array(), -1)) < 3e-7);
-  CHECK_REFUSED(ph::argument_error, "epsilon", ph::standardize(x.tensor, -1));
+  CHECK_REFUSED(ph::argument_error, "epsilon", ph::standardize<1, 2>(x.tensor, -1));
 }
 
 TEST_CASE_FIXTURE(arrays, "running sums, in one pass and in several, and in place") {
@@ -145,6 +145,16 @@ TEST_CASE_FIXTURE(arrays, "a recurrence goes on from its final state") {
   CHECK(ph::explain(ph::tie(values, last)).kernels == 2);  // one walk, and a copy of the state
   CHECK(ph::explain(last).scratch_bytes == 0);
   CHECK_REFUSED(ph::shape_error, "(2, 21, 300) does not have extent 1", ph::recur(leak{}, y, y, y));
+}
+
+TEST_CASE_FIXTURE(arrays, "a bare number becomes the state that the step takes") {
+  const ph::tensor<float, 2> x;
+  const auto any = [](auto& sum, auto term) { return sum += term; };
+  const auto precise = [](double& sum, float term) { return sum += term; };
+  const auto counts = [](int& count, float term) { return count += term > 0; };
+  static_assert(std::is_same_v<decltype(ph::recur(any, 0, x).state)::value_type, float>);
+  static_assert(std::is_same_v<decltype(ph::recur(precise, 0, x).state)::value_type, double>);
+  static_assert(std::is_same_v<decltype(ph::recur(counts, 0, x).state)::value_type, int>);
 }
 
 TEST_CASE_FIXTURE(arrays, "a recurrence's state may be a struct") {

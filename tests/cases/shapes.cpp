@@ -61,13 +61,13 @@ TEST_CASE_FIXTURE(arrays, "roll wraps any shift") {
 
 TEST_CASE_FIXTURE(arrays, "concat and stack") {
   for (const index_t split : {0, 1, 20, 37})
-    CHECK(error_of(ex, ph::concat(ph::slice(x.tensor, split, 37), ph::slice(x.tensor, 0, split)),
+    CHECK(error_of(ex, ph::concat<-1>(ph::slice(x.tensor, split, 37), ph::slice(x.tensor, 0, split)),
                    naive::roll(x.array(), -1, -split)) == 0);
   const auto a = tensor_of(ex, {1, 2});
-  CHECK(ph::to_vector(ex, ph::stack(a, a * 2, ph::iota(2))) == floats{1, 2, 2, 4, 0, 1});
+  CHECK(ph::to_vector(ex, ph::stack<0>(a, a * 2, ph::iota(2))) == floats{1, 2, 2, 4, 0, 1});
   CHECK(ph::to_vector(ex, ph::stack<-1>(a, ph::j * a)) == std::vector<cfloat>{1, {0, 1}, 2, {0, 2}});
   CHECK_REFUSED(ph::shape_error, "(3, 4, 37) and (3, 4, 5)", ph::concat<0>(x.tensor, ph::slice(x.tensor, 0, 5)));
-  CHECK_REFUSED(ph::shape_error, "(2) and (1)", ph::stack(a, ph::slice(a, 0, 1)));
+  CHECK_REFUSED(ph::shape_error, "(2) and (1)", ph::stack<0>(a, ph::slice(a, 0, 1)));
 }
 
 TEST_CASE_FIXTURE(arrays, "broadcast_to") {

@@ -134,6 +134,17 @@ TEST_CASE("a mask keeps its state from chunk to chunk, and nothing is allocated"
   CHECK(samples.equals(ph::to_vector(ex, ph::istft(X * ph::wiener_mask(X, 0.5, {}, fresh).values, framing))));
 }
 
+TEST_CASE("a chunk may be in host memory") {
+  const test_executor ex;
+  const ph::framing framing{n, {.hop = 4, .center = false}};
+  const auto x = ramp(ex, ph::shape{2, 20});
+  const std::vector<float> samples = ph::to_vector(ex, x);
+  ph::stft_stream analysis{ex, framing, ph::shape{2}};
+  analysis.push(ph::host_view(samples.data(), {2, 7}, {20, 1}));
+  CHECK(ph::to_vector(ex, analysis.push(ph::host_view(samples.data() + 7, {2, 13}, {20, 1}))) ==
+        ph::to_vector(ex, ph::stft(x, framing)));
+}
+
 TEST_CASE("what a stream refuses leaves it as it was") {
   const test_executor ex;
   const ph::framing framing{n, {.hop = 4, .convention = ph::convention::torch}};

@@ -102,6 +102,32 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
   CHECK(ph::explain(grad_x).kernels == 1);
 }
 
+TEST_CASE_FIXTURE(signals, "convolution") {
+  const auto v = make_sample<float>(gpu, random, ph::shape{256, 256}).tensor;
+  const auto kernel = ph::evaluate(gpu, ph::cast<float>(ph::iota(v.shape()) == 128 * 256 + 128));
+  const reference::row before = exact(ph::to_vector(gpu, v));
+
+  constexpr auto size = ph::fixed<256, 256>;
+  const auto K = ph::evaluate(gpu, ph::fft2(ph::fftshift(kernel), size));
+  const auto step = ph::real(ph::ifftshift(ph::ifft2(K * ph::fft2(ph::fftshift(v), size), size)));
+  std::cout << ph::explain(v, step) << '\n';
+  ph::assign(gpu, v, step);
+  CHECK(to_string(ph::explain(v, step)) ==
+        "3 kernels, 4 fused transforms, 0 cuFFT calls, 1048576 bytes of scratch\n"
+        "  1. fused: fft 256, store; 256 rows, 32 threads each\n"
+        "  2. fused: fft 256, ifft 256, store; 256 columns, 16 threads each\n"
+        "  3. fused: ifft 256, store; 256 rows, 32 threads each");
+
+  const ph::circular_convolver blur{gpu, kernel, size, ph::kernel_origin::center};
+  ph::assign(gpu, v, blur(v));
+  CHECK(error_of(gpu, v, before) < 1e-6);
+
+  ph::assign(gpu, x, 1);
+  const ph::fir_filter low_pass{gpu, ph::cast<float>(ph::hann(101, ph::symmetry::symmetric) / 50)};
+  ph::assign(gpu, y, low_pass(x, ph::convolve_mode::same));
+  CHECK(ph::to_vector(gpu, y)[5000] == doctest::Approx(1));
+}
+
 TEST_CASE_FIXTURE(signals, "lengths and conventions") {
   const index_t n_fft = 400;
   const ph::tensor<float, 2> power{gpu, {2, 201}};
@@ -118,9 +144,11 @@ TEST_CASE_FIXTURE(signals, "lengths and conventions") {
 }
 
 TEST_CASE_FIXTURE(signals, "the registry") {
+  const std::size_t limit = ph::registry::stats().limit;
   ph::registry::set_limit(64 << 20);
   ph::prepare(gpu, y, x * 2);
   const ph::registry_stats stats = ph::registry::stats();
   ph::registry::clear();
   CHECK(stats.limit == 64 << 20);
+  ph::registry::set_limit(limit);
 }

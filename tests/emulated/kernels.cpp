@@ -60,6 +60,17 @@ TEST_CASE("the emulator reports threads that disagree about a barrier") {
   CHECK_REFUSED(std::logic_error, "threads wait at both", emulator::run_grid({1, 32, 0}, options, diverge));
 }
 
+TEST_CASE("the host's transforms, here under the sanitizers, agree with the emulator's") {
+  const test_executor ex;
+  const ph::host_executor host;
+  const auto there_and_back = [](const auto& x) { return ph::irfft(ph::rfft(x) * ph::rfft(x), x.extent(-1)); };
+  for (const index_t length : {1, 2, 3, 12, 35, 97, 202, 1024}) {
+    const std::vector<float> x = dice{1}.noise<float>(3 * length);
+    const auto by_host = ph::to_vector(host, there_and_back(ph::view(x, {3, length})));
+    CHECK(error_of(ex, there_and_back(ph::evaluate(ex, ph::view(x, {3, length}))), exact(by_host)) < 1e-6);
+  }
+}
+
 TEST_CASE("explain counts what is run") {
   const test_executor ex;
   const auto x = ramp(ex, ph::shape{3, 64});

@@ -1,33 +1,15 @@
 #!/usr/bin/env bash
 # Usage: denoise.sh PROGRAM   Runs the example as a user would, on good files and broken ones.
-set -euo pipefail
-denoise=$(realpath "$1")
-folder=$(mktemp -d)
-trap 'rm -rf "$folder"' EXIT
-cd "$folder"
-
-fail() { echo "FAILED: $*" >&2 && exit 1; }
-says() {
-  local expected=$1 output
-  output=$("$denoise" "${@:2}") || fail "denoise ${*:2}"
-  grep -qE -- "$expected" <<<"$output" || fail "denoise ${*:2} did not say '$expected', but: $output"
-}
-refuses() {
-  local expected=$1 before output
-  before=$(cksum -- .[!.]* * 2>/dev/null || true)
-  if output=$("$denoise" "${@:2}" 2>&1); then fail "denoise ${*:2} succeeded"; fi
-  [[ $output == *"$expected"* && $output != *$'\n'* ]] || fail "denoise ${*:2} did not say '$expected', but: $output"
-  [[ $(cksum -- .[!.]* * 2>/dev/null || true) == "$before" ]] || fail "denoise ${*:2} changed or left a file"
-}
+source "$(dirname "$0")/common.sh"
 
 says '--strength' --help
 says 'SNR: +[0-9]\.[0-9] dB before, (1[6-9]|2[0-9])\.[0-9] dB after' --output tune.wav
-[[ $(head -c 4 tune.png | tail -c 3) == PNG ]] || fail "there is no picture"
+is_png tune.png || fail "there is no picture"
 for method in subtract gate; do
   says 'dB before, (1[3-9]|2[0-9])\.[0-9] dB after' --method $method --output $method.wav
 done
 says '1 kernel' tune.wav out.wav --method subtract
-"$denoise" tune.wav out.wav --progress 2>&1 | grep -a 'Cleaning .*#\] 100%' >/dev/null || fail "there is no progress bar"
+"$program" tune.wav out.wav --progress 2>&1 | grep -a 'Cleaning .*#\] 100%' >/dev/null || fail "there is no progress bar"
 
 # A pipe gives what the file gives.
 says '96000 samples' <(cat tune.wav) piped.wav
@@ -36,7 +18,7 @@ cmp out.wav piped.wav || fail "a pipe was read differently"
 # Ten minutes take no more memory than one: the tune, repeated under a header that leaves the length open.
 peak_kilobytes() {
   { head -c 40 tune.wav && printf '\xff\xff\xff\xff' && for ((i = 0; i < $1; ++i)); do tail -c +45 tune.wav; done; } >long.wav
-  "$denoise" long.wav long_out.wav --host >/dev/null &
+  "$program" long.wav long_out.wav --host >/dev/null &
   local peak=0 now
   while now=$(awk '/VmHWM/ { print $2 }' /proc/$!/status 2>/dev/null) && [[ $now ]]; do peak=$now && sleep 0.02; done
   wait $! && (($(wc -c <long_out.wav) == $(wc -c <long.wav))) && rm long*.wav && echo "$peak"

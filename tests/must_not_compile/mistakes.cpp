@@ -36,6 +36,12 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::max(ph::fft(x));
 #elif defined(WRONG_STEP)               // this step cannot be called
   ph::recur(host_only{}, 0.0, x);
+#elif defined(RANK_OF_WEIGHTS)          // beamform takes weights of shape
+  ph::beamform(ph::frame(x, 2, 1), x);
+#elif defined(PRECISION_OF_CHUNK)       // this stream works in float
+  ph::stft_stream{ex, ph::framing{16, {.hop = 4}}, ph::shape{2}}.push(ph::cast<double>(x));
+#elif defined(COUNT_OF_SIZES)           // give one size for each axis
+  ph::fftn<0>(x, ph::fixed<4, 4>);
 #elif defined(CONST_DESTINATION)        // a view of const elements
   ph::assign(ph::host_executor{}, ph::view(std::as_const(host)), 0);
 #elif defined(LAZY_DESTINATION)         // a destination is a tensor, a view, or a slice of one

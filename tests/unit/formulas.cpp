@@ -54,6 +54,13 @@ TEST_CASE_FIXTURE(tones, "circular convolvers of one and three axes, with comple
   CHECK(distance(picks(ph::evaluate(ex, real(tone(15)))), 7.5 * tone(15)) < 1e-14);
 }
 
+TEST_CASE_FIXTURE(tones, "explain tells two stored values apart, and the parts of a spectrum take one transform") {
+  const ph::tensor<float, 2> a{ex, {4, 9}}, b{ex, {4, 9}};
+  const auto inverse = [](const auto& x) { return ph::irfft(ph::cumsum<0>(x), ph::fixed<16>); };
+  CHECK(ph::explain(inverse(a) + inverse(b)).fused_transforms == 2);
+  CHECK(ph::explain(ph::view_as_real(ph::rfft(a, ph::fixed<16>))).fused_transforms == 1);
+}
+
 TEST_CASE_FIXTURE(tones, "a window as the kernel, along another axis, takes the signal's precision") {
   const auto x = ramp(ex, ph::shape{3, 2});
   const auto y = ph::convolve<0>(x, ph::unsqueeze<1>(ph::rectangular(2)), ph::convolve_mode::valid);

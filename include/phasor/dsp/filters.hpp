@@ -90,14 +90,19 @@ auto rank_filtered(const char* operation, const X& x, index_t below, index_t bef
 }  // namespace detail
 
 /// The mean of each element's neighbours along an axis, under a window whose sample size / 2 lies on the element.
+/// So an odd window should be a symmetric one, such as `hann(5, symmetry::symmetric)`.
 template <int Axis = -1, expression X>
 auto smooth(const X& x, const window& weights, pad_mode mode = pad_mode::symmetric) {
   static_assert(detail::number<detail::value_of<X>>, "phasor: smooth takes real or complex elements.");
   double total = 0;
   for (const double weight : weights.samples()) total += weight;
   if (total == 0) throw argument_error{"smooth: the weights sum to zero, so they give no mean"};
-  return detail::filtered<Axis>("smooth", detail::weighted_mean{{}, weights.op.values, total}, x, weights.size() / 2,
-                                (weights.size() - 1) / 2, mode);
+  const auto smoothed = [&](const auto& values) {
+    return detail::filtered<Axis>("smooth", detail::weighted_mean{{}, weights.op.values, total}, values,
+                                  weights.size() / 2, (weights.size() - 1) / 2, mode);
+  };
+  if constexpr (detail::floating<detail::value_of<X>>) return smoothed(x);
+  else return smoothed(x * 1.0);  // which, like a literal, takes the precision of the data it meets
 }
 
 /// SciPy's `median_filter` along one axis. An even width reaches one further back than forward, and takes the upper of
@@ -118,7 +123,8 @@ auto median(const X& x, Keep choice = {}) {
   const auto with_below = [&](index_t below) {
     return slice<axis>(detail::rank_filtered<axis>("median", x, below, 0, count - 1, pad_mode::edge), 0, 1);
   };
-  return detail::with_dims<detail::axis_bit(axis)>(with_below((count - 1) / 2) / 2 + with_below(count / 2) / 2, choice);
+  return detail::with_dims<detail::axis_bit(axis)>(with_below((count - 1) / 2) * 0.5 + with_below(count / 2) * 0.5,
+                                                   choice);
 }
 
 }  // namespace phasor

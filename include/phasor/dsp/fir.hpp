@@ -71,11 +71,8 @@ class fir_stream {
   /// As many samples as the chunk has. They are lazy, and valid until the next push or flush.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
-    static_assert(Chunk::rank == BatchRank + 1, "phasor: a chunk has the stream's batch axes and one of samples.");
-    buffer_.check_batch("fir_stream", chunk.shape());
-    const auto signal = buffer_.rows(ex_, kept_.extent(-1) + chunk.extent(-1));
+    const auto signal = buffer_.gather("fir_stream", ex_, kept_, chunk);
     const auto result = filter_.part_of(signal, {kept_.extent(-1), chunk.extent(-1)});
-    assign(ex_, signal, concat(kept_, chunk));
     assign(ex_, kept_, slice(signal, chunk.extent(-1), end));
     return result;
   }

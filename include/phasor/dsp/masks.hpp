@@ -43,7 +43,7 @@ template <class Real>
 struct share_of_sum {
   Real exponent, in_silence;
 
-  PHASOR_DETAIL_INLINE Real operator()(Real target, Real other) const {
+  PHASOR_HOST_DEVICE Real operator()(Real target, Real other) const {
     if (std::isinf(exponent)) return target > other;
     if (target == 0 && other == 0) return in_silence;
     const Real ratio = other / target;
@@ -56,7 +56,7 @@ template <class Real>
 struct decision_directed {
   Real smoothing, floor;
 
-  PHASOR_DETAIL_INLINE Real operator()(Real& clean, Real power, Real noise) const {
+  PHASOR_HOST_DEVICE Real operator()(Real& clean, Real power, Real noise) const {
     const Real estimate = smoothing * clean + (1 - smoothing) * (power > noise ? power - noise : 0);
     const Real gain = noise > 0 ? std::fmax(estimate / (estimate + noise), floor) : 1;
     clean = gain * gain * power;
@@ -69,21 +69,18 @@ template <class Real>
 struct follow_gate {
   Real attack, release, floor;
 
-  PHASOR_DETAIL_INLINE Real operator()(Real& open, Real target) const {
+  PHASOR_HOST_DEVICE Real operator()(Real& open, Real target) const {
     open = target + (target > open ? attack : release) * (open - target);
     return floor + (1 - floor) * open;
   }
 };
-
-template <class X>
-using real_of = first_type_t<precision_t<value_of<X>>, double>;
 
 }  // namespace detail
 
 /// |target|^p / (|target|^p + |other|^p), and a half where both are 0. An infinite exponent gives the binary mask.
 template <expression Target, expression Other>
 auto ratio_mask(const Target& target, const Other& other, double exponent = 2) {
-  using Real = detail::real_of<Target>;
+  using Real = real_t<Target>;
   detail::require_within(0, INFINITY, exponent, "ratio_mask", "the exponent");
   return map(detail::share_of_sum<Real>{static_cast<Real>(exponent), 0.5}, abs(target), abs(other));
 }
@@ -107,7 +104,7 @@ template <expression Spectrum, detail::operand Noise>
 auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const subtraction_options& options = {}) {
   detail::require_within(0, INFINITY, options.strength, "subtraction_mask", "the strength");
   detail::require_within(0, 1, options.floor, "subtraction_mask", "the floor");
-  const auto power = maximum(abs2(spectrum), std::numeric_limits<detail::real_of<Spectrum>>::min());
+  const auto power = maximum(abs2(spectrum), std::numeric_limits<real_t<Spectrum>>::min());
   return sqrt(maximum(1 - options.strength * noise_power / power, options.floor * options.floor));
 }
 
@@ -115,11 +112,11 @@ auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const 
 template <expression Spectrum, detail::operand Noise, detail::operand State = double>
 auto wiener_mask(const Spectrum& spectrum, const Noise& noise_power, const wiener_options& options = {},
                  const State& state = {}) {
-  using Real = detail::real_of<Spectrum>;
+  using Real = real_t<Spectrum>;
   detail::require_within(0, 1, options.smoothing, "wiener_mask", "the smoothing");
   detail::require_within(0, 1, options.floor, "wiener_mask", "the floor");
   const detail::decision_directed<Real> step{static_cast<Real>(options.smoothing), static_cast<Real>(options.floor)};
-  return recur(step, state, abs2(spectrum), noise_power);
+  return recur(step, state, abs2(spectrum), cast<Real>(noise_power));
 }
 
 /// Spectral gating: open where the power is above the threshold, smoothed over bins and then over frames. A recurrence
@@ -127,7 +124,7 @@ auto wiener_mask(const Spectrum& spectrum, const Noise& noise_power, const wiene
 template <expression Spectrum, detail::operand Threshold, detail::operand State = double>
 auto gate_mask(const Spectrum& spectrum, const Threshold& threshold_power, const gate_options& options = {},
                const State& state = {}) {
-  using Real = detail::real_of<Spectrum>;
+  using Real = real_t<Spectrum>;
   detail::require_within(0, 1, options.attack, "gate_mask", "the attack");
   detail::require_within(0, 1, options.release, "gate_mask", "the release");
   detail::require_within(0, 1, options.floor, "gate_mask", "the floor");
@@ -139,7 +136,7 @@ auto gate_mask(const Spectrum& spectrum, const Threshold& threshold_power, const
 /// Harmonic/percussive separation, as in librosa: tones last over frames, and strikes spread over bins.
 template <expression Spectrum>
 auto hpss_masks(const Spectrum& spectrum, const hpss_options& options = {}) {
-  using Real = detail::real_of<Spectrum>;
+  using Real = real_t<Spectrum>;
   detail::require_within(0, INFINITY, options.exponent, "hpss_masks", "the exponent");
   detail::require_within(1, INFINITY, options.harmonic_margin, "hpss_masks", "the harmonic margin");
   detail::require_within(1, INFINITY, options.percussive_margin, "hpss_masks", "the percussive margin");
@@ -156,12 +153,14 @@ auto hpss_masks(const Spectrum& spectrum, const hpss_options& options = {}) {
 /// One mixture [..., frames, bins] under masks [..., sources, frames, bins] gives each source's spectrum.
 template <expression Spectrum, expression Masks>
 auto separate(const Spectrum& mixture, const Masks& masks) {
+  static_assert(Masks::rank >= 3, "phasor: separate takes masks of shape [..., sources, frames, bins].");
   return unsqueeze<-3>(mixture) * masks;
 }
 
 /// The sum of [..., microphones, frames, bins] over the microphones, each times the conjugate of its weight.
 template <expression Spectrum, expression Weights>
 auto beamform(const Spectrum& spectrum, const Weights& weights) {
+  static_assert(Weights::rank >= 3, "phasor: beamform takes weights of shape [..., microphones, 1 or frames, bins].");
   return sum<-3>(conj(weights) * spectrum);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 #include <phasor/dsp/stft.hpp>
 #include <phasor/dsp/stream_buffer.hpp>
-#include <phasor/expr/join.hpp>
 
 namespace phasor {
 
@@ -24,11 +23,8 @@ class stft_stream {
   /// with them, and are valid until the next push.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
-    static_assert(Chunk::rank == BatchRank + 1, "phasor: a chunk has the stream's batch axes and one of samples.");
-    buffer_.check_batch("stft_stream", chunk.shape());
+    const auto signal = buffer_.gather("stft_stream", ex_, kept(done_), chunk);
     const progress next = after(chunk.extent(-1));
-    const auto signal = buffer_.rows(ex_, next.samples - done_.first_kept);
-    assign(ex_, signal, concat(kept(done_), chunk));
     assign(ex_, kept(next), slice(signal, next.first_kept - done_.first_kept, end));
     return frames_of(signal, std::exchange(done_, next), next.frames);
   }

@@ -1,6 +1,8 @@
 // The rows that a stream works in, which grow to fit its largest chunk.
 #pragma once
+#include <phasor/exec/assign.hpp>
 #include <phasor/expr/index_views.hpp>
+#include <phasor/expr/join.hpp>
 #include <vector>
 
 namespace phasor::detail {
@@ -24,6 +26,25 @@ class stream_buffer {
     if (blocks_.empty() || blocks_.back().extent(-1) < length)
       blocks_.emplace_back(ex, shape_for(greater(ceil_div<index_t>(length, 4) * 4, 2 * capacity())));
     return slice(blocks_.back(), 0, length);
+  }
+
+  // Rows that hold what was kept and then a chunk, which may be a bare host view on any executor.
+  template <class Executor, class Kept, class Chunk>
+  auto gather(const char* operation, const Executor& ex, const Kept& kept, const Chunk& chunk) {
+    static_assert(Chunk::rank == BatchRank + 1, "phasor: a chunk has the stream's batch axes and one of samples.");
+    static_assert(
+        !std::is_same_v<strong_precision_t<node_of<Chunk>>, double> || std::is_same_v<precision_t<Sample>, double>,
+        "phasor: this stream works in float, so cast the chunk or make a stream of double.");
+    check_batch(operation, chunk.shape());
+    const index_t split = kept.extent(-1);
+    const auto signal = rows(ex, split + chunk.extent(-1));
+    if constexpr (is_upload<Executor, tied<node_of<Chunk>>>) {
+      assign(ex, slice(signal, split, end), chunk);
+      assign(ex, slice(signal, 0, split), kept);
+    } else {
+      assign(ex, signal, concat<-1>(kept, chunk));
+    }
+    return signal;
   }
 
   index_t capacity() const { return blocks_.empty() ? 0 : blocks_.back().extent(-1); }

@@ -34,6 +34,15 @@ struct from_pair : builtin_functor {
   }
 };
 
+struct to_pair : builtin_functor {
+  static constexpr const char* name = "view_as_real";
+
+  template <class Z>
+  PHASOR_DETAIL_INLINE auto operator()(Z z, index_t part) const {
+    return part == 0 ? full(z).re : full(z).im;
+  }
+};
+
 template <class From, class To>
 using with_const_of = std::conditional_t<std::is_const_v<From>, const To, To>;
 
@@ -61,7 +70,7 @@ auto paired(const node<memory_op<T, Rank, Known>>& e) {
 
 template <class E>
 auto unpaired(const E& e) {
-  return stack<-1>(real(e), imag(e));
+  return map_settled(to_pair{}, unsqueeze<-1>(e), counting_along<-1>(2));
 }
 
 template <class Z, int Rank, known_space Known>
@@ -77,13 +86,14 @@ auto unpaired(const node<memory_op<Z, Rank, Known>>& e) {
 }  // namespace detail
 
 /// Each element as a T. Reals become integers toward zero, saturating, with NaN as 0.
-template <class T, expression X>
+template <class T, detail::operand X>
 auto cast(const X& x) {
   using From = detail::value_of<X>;
   static_assert(detail::number<T>, "phasor: cast gives a number, so assign to a tensor to store a 16-bit type.");
   static_assert(detail::nonreal<T> || std::is_same_v<T, bool> || !detail::nonreal<From>,
                 "phasor: this cast would drop an imaginary part, so take abs() or real() first.");
   if constexpr (std::is_same_v<T, From> && !detail::is_weak<detail::node_of<X>>) return detail::as_node(x);
+  else if constexpr (!expression<X>) return detail::make_node(detail::scalar_op<T, false>{detail::convert_to<T>{}(x)});
   else return map(detail::convert_to<T>{}, x);
 }
 

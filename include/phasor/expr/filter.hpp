@@ -71,8 +71,8 @@ struct weighted_sum {
   Real scale;
 
   template <class T>
-  PHASOR_DETAIL_INLINE auto operator()(const neighbours<T>& near) const {
-    decltype(near[0] * scale) sum{};
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
+    T sum{};
     PHASOR_DETAIL_ROLLED
     for (int offset = -near.before(); offset <= near.after(); ++offset)
       sum += near[offset] * weights[offset + near.before()];
@@ -85,8 +85,8 @@ struct weighted_mean : builtin_functor {
   table weights;
   double total;
 
-  template <class T, class Real = first_type_t<precision_t<T>, double>>
-  std::invoke_result_t<weighted_sum<Real>, neighbours<T>> operator()(const neighbours<T>& near) const;
+  template <class T>
+  T operator()(const neighbours<T>& near) const;
 };
 
 template <int Axis, class F, class X>

@@ -37,14 +37,14 @@ auto joined(const A& a, const B& b, const Rest&... rest) {
 }  // namespace detail
 
 /// The operands end to end along an axis. Their other extents must be equal.
-template <int Axis = -1, expression First, expression... Rest>
+template <int Axis, expression First, expression... Rest>
 auto concat(const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "phasor: concat takes operands of one rank.");
   return detail::joined<detail::axis_from_end<Axis, First::rank>()>(detail::as_node(first), detail::as_node(rest)...);
 }
 
 /// Operands of one shape along a new axis, which is the result's `Axis`.
-template <int Axis = 0, expression First, expression... Rest>
+template <int Axis, expression First, expression... Rest>
 auto stack(const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "phasor: stack takes operands of one rank.");
   for (const auto& other : {first.shape(), rest.shape()...})

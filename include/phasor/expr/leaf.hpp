@@ -138,4 +138,8 @@ using value_of = typename node_of<T>::value_type;
 template <class T>
 concept expression = detail::operand<T> && std::is_base_of_v<shaped<T::rank>, T>;
 
+/// The precision of an expression: `float` or `double`.
+template <expression E>
+using real_t = detail::first_type_t<detail::precision_t<detail::value_of<E>>, double>;
+
 }  // namespace phasor

@@ -40,10 +40,28 @@ struct recur_op {
   bool operator==(const recur_op& other) const { return same_bytes(functor, other.functor); }
 };
 
-template <class State>
-auto state_node(const State& initial) {
-  if constexpr (operand<State>) return as_node(initial);
-  else return make_node(scalar_op<State, false>{initial});
+template <class Step, class State, class... Inputs>
+using if_steps = std::conditional_t<std::is_invocable_v<const Step&, State&, const value_of<Inputs>&...>, State, void>;
+
+// A bare number becomes whatever the step takes as its state; if it takes anything, a real of the inputs' precision.
+template <class Step, class... Inputs, class Initial>
+auto state_node(const Initial& initial) {
+  using P = strong_precision_t<node_of<Inputs>...>;
+  if constexpr (std::is_arithmetic_v<Initial> && !std::is_same_v<Initial, bool>) {
+    using Real = first_type_t<P, Initial>;
+    using Z = complex<first_type_t<P, double>>;
+    const auto as = [&]<class State>(std::type_identity<State>) {
+      return make_node(scalar_op<State, false>{convert<State>(initial)});
+    };
+    if constexpr (!std::is_void_v<if_steps<Step, Real, Inputs...>>) return as(std::type_identity<Real>{});
+    else
+      return as(first_type<if_steps<Step, double, Inputs...>, if_steps<Step, float, Inputs...>,
+                           if_steps<Step, Z, Inputs...>, Initial>{});
+  } else if constexpr (operand<Initial>) {
+    return settle<P>(as_node(initial));
+  } else {
+    return make_node(scalar_op<Initial, false>{initial});
+  }
 }
 
 }  // namespace detail
@@ -54,9 +72,9 @@ auto state_node(const State& initial) {
 template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
 auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
   using namespace detail;
-  const auto start = settle<strong_precision_t<node_of<Inputs>...>>(state_node(initial));
+  const auto start = state_node<Step, Inputs...>(initial);
   using Start = std::remove_const_t<decltype(start)>;
-  using P = strong_precision_t<Start, node_of<Inputs>...>;
+  using P = first_type_t<strong_precision_t<node_of<Inputs>...>, strong_precision_t<Start>>;
   static_assert(
       std::is_class_v<Step> && std::is_invocable_v<const Step&, typename Start::value_type&,
                                                    const typename decltype(settle<P>(as_node(inputs)))::value_type&...>,

@@ -7,7 +7,8 @@ namespace phasor {
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const X& x, Keep choice = {}) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
-  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / detail::reduced_part<axes>(x.shape()).size(), choice);
+  const auto count = static_cast<double>(detail::reduced_part<axes>(x.shape()).size());
+  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / count, choice);
 }
 
 namespace detail {
@@ -25,7 +26,8 @@ auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
   detail::require_at_least(0, ddof, "var", "ddof");
   const index_t freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
-  return detail::with_dims<axes>(sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / freedom, choice);
+  return detail::with_dims<axes>(
+      sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / static_cast<double>(freedom), choice);
 }
 template <int... Axes, expression X>
 auto var(const X& x, index_t ddof) {
@@ -35,6 +37,7 @@ auto var(const X& x, index_t ddof) {
 /// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias.
 template <int... Axes, expression X>
 auto standardize(const X& x, double epsilon = 0) {
+  static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-1>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   return let(let(x, detail::centred<Axes...>{}), [epsilon](const auto& distance) {
     return distance * (1 / sqrt(mean<Axes...>(abs2(distance), keepdims) + epsilon));

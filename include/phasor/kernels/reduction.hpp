@@ -5,6 +5,9 @@
 
 namespace phasor::detail {
 
+// Short segments give a long reduction many threads, and keep its rounding errors those of a tree.
+inline constexpr index_t segment_pieces = 32;
+
 // The elements behind each result are cut into pieces, each within one row, and the pieces are grouped into segments.
 // Segment s gives the result at position s along the innermost reduced axis.
 template <class V, int Rank, axis_set Axes, class F, class Operand>
@@ -20,6 +23,12 @@ struct reduction {
   pack<Operand> operands;
   index_t pieces = row_count(extents) * ceil_div<index_t>(extents[-1], piece_width);
   index_t pieces_per_segment = pieces;
+
+  // Returns how many segments there now are.
+  index_t cut_into_segments() {
+    pieces_per_segment = lesser(pieces, segment_pieces);
+    return greater<index_t>(ceil_div(pieces, segment_pieces), 1);
+  }
 
   PHASOR_DETAIL_INLINE V combined(const V& a, const V& b) const { return call<V>(functor, a, b); }
 

@@ -41,7 +41,7 @@ struct byte_span {
 
 template <class T, int Rank>
 byte_span span_of(const T* data, const coords<Rank>& extents, const coords<Rank>& strides) {
-  if (!data) return {};  // the scratch of `explain`
+  if (!data) return {};  // the destination that `explain` imagines
   const auto address = reinterpret_cast<std::uintptr_t>(data);
   byte_span span{address, address + sizeof(T)};
   for (int axis = 0; axis < Rank; ++axis) {

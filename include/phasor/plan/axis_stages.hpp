@@ -6,18 +6,14 @@
 
 namespace phasor::detail {
 
-// Short segments give a long reduction many threads, and keep its rounding errors those of a tree.
-inline constexpr index_t pieces_per_segment = 32;
-
 // Each pass leaves one result for each segment, which the next pass reduces.
 template <class Backend, class V, int Rank, axis_set Axes, class F, class E>
 void reduce_stages(Backend& backend, const destination<Rank, V>& to, const reduce_op<Axes, F>& op, const E& e) {
   lowering lower{backend};
   auto pass = lower.template reduction_of<Rank>(op, e.shape(), lower(e));
-  const index_t segments = ceil_div(pass.pieces, pieces_per_segment), results = row_count(to.extents) * to.extents[-1];
-  if (segments <= 1) return backend.reduce(to, pass, {0, results});
+  const index_t segments = pass.cut_into_segments(), results = row_count(to.extents) * to.extents[-1];
+  if (segments == 1) return backend.reduce(to, pass, {0, results});
 
-  pass.pieces_per_segment = pieces_per_segment;
   const auto partial = scratch_leaf<V>(backend, with_extent(shape<Rank>{to.extents}, innermost(Axes), segments));
   backend.reduce(destination_of(partial), pass, {0, partial.size()});
   reduce_stages(backend, to, op, partial);

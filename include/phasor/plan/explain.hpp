@@ -43,9 +43,11 @@ class note_taker {
   static constexpr bool fuses = true;
   schedule notes;
 
+  // Addresses that no machine has, so that pieces of scratch differ from each other and from all real memory.
   void* scratch(std::size_t bytes) {
     notes.scratch_bytes += bytes;
-    return nullptr;
+    return reinterpret_cast<void*>(
+        std::exchange(unused_, unused_ + bytes / 256 * 256 + 256));  // NOLINT(performance-no-int-to-ptr)
   }
 
   void zero(void* /*data*/, std::size_t bytes) { notes.stages.push_back(message({"clear ", bytes, " bytes"})); }
@@ -105,6 +107,8 @@ class note_taker {
   }
 
  private:
+  std::uintptr_t unused_ = std::uintptr_t{1} << 62;
+
   template <class E>
   void note_fused(const E& /*e*/, std::string& steps) {
     if constexpr (fused<E> && requires { E::step_name; }) steps += message({E::step_name, ", "});

@@ -187,7 +187,7 @@ class lowering {
       return row_reduce_evaluator<value<E>, combiner_t<F>, first_type_t<layout_of<Source>, layout_of<Source, true>>,
                                   has_exact_layout<Source>, Operand>{
           combiner_of(op.functor), op.functor.template identity<value<E>>(), operand_of(e).extent(-1), {{operand}}};
-    else return buffered(e, reduction_of<TileRank>(op, operand_of(e).shape(), operand));
+    else return tile_reduction(op, e, operand);
   }
 
   template <class E, class Operand>
@@ -211,8 +211,7 @@ class lowering {
       return filter_evaluator<value<E>, Axis, Functor, layout_of<operand_type<E>>, Operand>{
           {}, functor, op.reach, {{operand}}};
     } else {
-      auto rows =
-          buffered(make_node(name_op<void>{}, operand_of(e)), operand);  // distinct from a transform's own buffer
+      auto rows = buffered(make_node(name_op<void>{}, operand_of(e)), e.extent(-1), operand);
       return filter_evaluator<value<E>, Axis, Functor, void, decltype(rows)>{{}, functor, op.reach, {{rows}}};
     }
   }
@@ -226,11 +225,20 @@ class lowering {
     return {backend_.template table<Real>(mean.weights), static_cast<Real>(1 / mean.total)};
   }
 
+  // In two passes, since the row of a transform can be any length.
+  template <class Op, class E, class Operand>
+  auto tile_reduction(const Op& op, const E& e, const Operand& operand) {
+    auto first = reduction_of<TileRank>(op, operand_of(e).shape(), operand);
+    const index_t segments = first.cut_into_segments();
+    const auto partial = buffered(make_node(name_op<Op>{}, e), segments, first);
+    return buffered(e, 1, reduction_of<TileRank>(op, shape{segments}, partial));
+  }
+
+  // Equal nodes share a buffer. Marks tell apart the buffers that one node needs.
   template <class E, class Source>
-  auto buffered(const E& e, const Source& source) {
+  auto buffered(const E& e, index_t width, const Source& source) {
     const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });
-    return buffered_evaluator<stored_t<value<E>>, TileRank, Source>{
-        {}, e.extent(-1), buffer, buffer != next, {{source}}};
+    return buffered_evaluator<stored_t<value<E>>, TileRank, Source>{{}, width, buffer, buffer != next, {{source}}};
   }
 
   template <fft_kind Kind, index_t N, int Axis, class E, class Operand>

@@ -1,23 +1,10 @@
-#include "baseline.hpp"
 #include "measure.hpp"
+#include "spectral_baseline.hpp"
 
 namespace bench {
 namespace {
 
-constexpr int block_threads = 256, frame_quads = n_fft / 4, hop_quads = hop / 4;
-
-unsigned blocks_for(int threads) { return (threads + block_threads - 1) / block_threads; }
-
-__device__ int thread_index() { return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); }
-
-template <class To, class From>
-To* as(From* pointer) {
-  return reinterpret_cast<To*>(pointer);
-}
-
-void check(cufftResult status) {
-  if (status != CUFFT_SUCCESS) throw std::runtime_error{"cuFFT failed with status " + std::to_string(status)};
-}
+constexpr int frame_quads = n_fft / 4, hop_quads = hop / 4;
 
 __global__ void polar_kernel(const float2* magnitude, const float2* phase, float4* spectrum, int pairs) {
   const int i = thread_index();
@@ -70,9 +57,7 @@ __global__ void gather_kernel(const float4* rows, const float4* window, float4* 
 
 }  // namespace
 
-baseline::plan::plan(cufftType type, int batch) { check(cufftPlan1d(&handle, n_fft, type, batch)); }
-
-baseline::baseline(int items, int frames)
+spectral_baseline::spectral_baseline(int items, int frames)
     : items_{items},
       frames_{frames},
       rows_{items * frames},
@@ -80,14 +65,14 @@ baseline::baseline(int items, int frames)
       window_{gpu, {n_fft}},
       frames_buffer_{gpu, {rows_ * n_fft}},
       spectrum_{gpu, {rows_ * bins}},
-      forward_{CUFFT_R2C, rows_},
-      inverse_{CUFFT_C2R, rows_} {
+      forward_{[&](cufftHandle* plan) { return cufftPlan1d(plan, n_fft, CUFFT_R2C, rows_); }},
+      inverse_{[&](cufftHandle* plan) { return cufftPlan1d(plan, n_fft, CUFFT_C2R, rows_); }} {
   if (rows_ % 2 != 0)
     throw std::invalid_argument{"the baseline takes bins in pairs, so it needs an even number of rows"};
   phasor::assign(gpu, window_, phasor::hann(n_fft));
 }
 
-void baseline::synthesise(const float* magnitude, const float* phase, float* y, bool real_edges) const {
+void spectral_baseline::synthesise(const float* magnitude, const float* phase, float* y, bool real_edges) const {
   const int pairs = rows_ * bins / 2;
   polar_kernel<<<blocks_for(pairs), block_threads>>>(as<const float2>(magnitude), as<const float2>(phase),
                                                      as<float4>(spectrum_.data()), pairs);
@@ -95,20 +80,20 @@ void baseline::synthesise(const float* magnitude, const float* phase, float* y, 
   invert(y);
 }
 
-void baseline::mask(const float* x, const float* gain, float* y) const {
+void spectral_baseline::mask(const float* x, const float* gain, float* y) const {
   frame_kernel<<<dim3(blocks_for(frames_ * frame_quads), items_), block_threads>>>(
       as<const float4>(x), as<float4>(window_.data()), as<float4>(frames_buffer_.data()), frames_, length_);
-  check(cufftExecR2C(forward_.handle, frames_buffer_.data(), as<cufftComplex>(spectrum_.data())));
+  check(cufftExecR2C(forward_, frames_buffer_.data(), as<cufftComplex>(spectrum_.data())));
   const int pairs = rows_ * bins / 2;
   mask_kernel<<<blocks_for(pairs), block_threads>>>(as<float4>(spectrum_.data()), as<const float2>(gain), pairs);
   invert(y);
 }
 
-void baseline::invert(float* y) const {
-  check(cufftExecC2R(inverse_.handle, as<cufftComplex>(spectrum_.data()), frames_buffer_.data()));
+void spectral_baseline::invert(float* y) const {
+  check(cufftExecC2R(inverse_, as<cufftComplex>(spectrum_.data()), frames_buffer_.data()));
   gather_kernel<<<dim3(blocks_for(length_ / 4), items_), block_threads>>>(
       as<float4>(frames_buffer_.data()), as<float4>(window_.data()), as<float4>(y), frames_, length_);
-  bench::check(cudaGetLastError());
+  check(cudaGetLastError());
 }
 
 }  // namespace bench

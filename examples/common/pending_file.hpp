@@ -20,7 +20,7 @@ class pending_file {
       : name_{name}, target_{std::filesystem::weakly_canonical(std::filesystem::absolute(name))} {
     if (exists(target_) && !is_regular_file(target_)) throw problem("it is not an ordinary file");
     if (!is_directory(target_.parent_path())) throw problem("its folder does not exist");
-    draft_ = target_.parent_path() / (".denoise-" + std::to_string(std::random_device{}()));
+    draft_ = target_.parent_path() / (".unfinished-" + std::to_string(std::random_device{}()));
     if (!std::ofstream{draft_}) throw problem(std::generic_category().message(errno));
   }
   pending_file(const pending_file&) = delete;

@@ -1,0 +1,21 @@
+# Sourced with the program as $1. Runs the test in an empty folder.
+set -euo pipefail
+program=$(realpath "$1")
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+fail() { echo "FAILED: $*" >&2 && exit 1; }
+says() {
+  local expected=$1 output
+  output=$("$program" "${@:2}") || fail "${*:2}"
+  grep -qE -- "$expected" <<<"$output" || fail "${*:2} did not say '$expected', but: $output"
+}
+refuses() {
+  local expected=$1 before output
+  before=$(cksum -- .[!.]* * 2>/dev/null || true)
+  if output=$("$program" "${@:2}" 2>&1); then fail "${*:2} succeeded"; fi
+  [[ $output == *"$expected"* && $output != *$'\n'* ]] || fail "${*:2} did not say '$expected', but: $output"
+  [[ $(cksum -- .[!.]* * 2>/dev/null || true) == "$before" ]] || fail "${*:2} changed or left a file"
+}
+is_png() { [[ $(head -c 4 "$1" | tail -c 3) == PNG ]]; }
