@@ -25,7 +25,8 @@ void round_trip(const test_executor& ex, const ph::tensor<float, 2>& x, const ph
   ph::assign(ex, part(y), ph::istft(ph::stft(part(x), framing), framing, length));
 }
 
-// The emulator is a thousand times slower than the others, so it takes a shorter transform and fewer frames.
+// The emulator is a thousand times slower than the others, so it takes a shorter transform and fewer frames, and
+// runs the kernels of one round trip in ten.
 #ifdef PHASOR_TEST_EMULATOR
 constexpr index_t n_fft = 16, longest = 40;
 #else
@@ -39,8 +40,12 @@ TEST_CASE_FIXTURE(fresh_registry, "20,000 round trips of random shapes: once war
   const auto y = ph::evaluate(ex, x.tensor);
   const auto soak = [&](const auto& framing) {
     const auto run = [&](int count) {
-      for (int i = 0; i < count; ++i)
+      for (int i = 0; i < count; ++i) {
+#ifdef PHASOR_TEST_EMULATOR
+        ex.stream().idle = i % 10 != 9;
+#endif
         round_trip(ex, x.tensor, y, random.between(1, 3), random.between(1, longest), framing);
+      }
     };
     run(500);
     const ph::registry_stats warm = ph::registry::stats();

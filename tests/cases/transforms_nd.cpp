@@ -80,12 +80,12 @@ TEST_CASE_FIXTURE(images, "a field steps in place, with its shifts, in three ker
 
   const std::size_t allocations = memory->allocations;
   const index_t misses = ph::registry::stats().misses;
+  for (int step = 0; step < 20000; ++step) {
 #ifdef PHASOR_TEST_EMULATOR
-  constexpr int steps = 50;  // it is a thousand times slower
-#else
-  constexpr int steps = 20000;
+    counted.stream().idle = step >= 20;  // its kernels are a thousand times slower
 #endif
-  for (int step = 0; step < steps; ++step) ph::assign(counted, v.tensor, next);
+    ph::assign(counted, v.tensor, next);
+  }
   CHECK(memory->allocations == allocations);
   CHECK(ph::registry::stats().misses == misses);
 }

@@ -66,7 +66,7 @@ std::shared_ptr<void> queue::constant(const void* data, std::size_t bytes) { ret
 
 void queue::enqueue(const std::function<void()>& step) const {
   if (is_capturing()) stream().capture->steps.push_back(step);
-  else step();
+  else if (!stream().idle) step();
 }
 
 void queue::zero(void* data, std::size_t bytes) const {

@@ -22,6 +22,7 @@ struct graph {
 struct stream {
   int resident_blocks = 2;  // how large the GPU is; GPUs of different sizes are different contexts
   index_t last_blocks = 0;  // if not 0, each launch runs only so many of its last blocks
+  bool idle = false;        // work is planned and checked, but not run
   graph* capture = nullptr;
   schedule_options schedule;
   index_t launches = 0, library_ffts = 0;

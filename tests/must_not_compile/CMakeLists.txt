@@ -3,7 +3,11 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 set(flags -std=c++20 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/tests)
 
 # Without a mistake the file compiles, so each failure below is that mistake's.
+# They share its precompiled header.
 add_library(no_mistake OBJECT ${source})
+target_compile_definitions(no_mistake PRIVATE PHASOR_TEST_EMULATOR)
+target_precompile_headers(no_mistake PRIVATE ../support/executor.hpp)
+set(header ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/no_mistake.dir/cmake_pch.hxx)
 
 file(STRINGS ${source} mistakes REGEX "^#(el)?if defined")
 foreach(line IN LISTS mistakes)
@@ -11,7 +15,7 @@ foreach(line IN LISTS mistakes)
   set(mistake ${CMAKE_MATCH_1})
   set(expected "${CMAKE_MATCH_2}")
   if(NOT mistake MATCHES "^NVCC_")
-    set(command ${CMAKE_CXX_COMPILER} ${flags} -DPHASOR_TEST_EMULATOR -fsyntax-only)
+    set(command ${CMAKE_CXX_COMPILER} ${flags} -DPHASOR_TEST_EMULATOR -include ${header} -fsyntax-only)
   elseif(CMAKE_CUDA_COMPILER)
     set(command ${CMAKE_CUDA_COMPILER} ${flags} -x cu -ptx -o ${mistake}.ptx)
   else()

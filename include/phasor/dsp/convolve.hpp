@@ -79,10 +79,9 @@ auto convolved_whole(const char* operation, const X& x, const Kernel& kernel, co
 template <class X, class Kernel, int First, int... Rest, class... Sizes>
 auto convolved(const char* operation, const X& x, const Kernel& kernel, convolve_mode mode,
                axis_list<First, Rest...> axes, const Sizes&... sizes) {
-  const auto batch = [](const auto& e) {
-    return shape<e.rank>{collapsed(extents_of(e.shape()), (axis_bit(First) | ... | axis_bit(Rest)))};
-  };
-  broadcast(operation, batch(x), batch(kernel));
+  constexpr axis_set along = (axis_bit(First) | ... | axis_bit(Rest));
+  broadcast(operation, shape<X::rank>{collapsed(extents_of(x.shape()), along)},
+            shape<Kernel::rank>{collapsed(extents_of(kernel.shape()), along)});
   if constexpr (sizeof...(Rest) > 0) return convolved_whole(operation, x, kernel, mode, axes, sizes...);
   else
     return swapped<First, -1>(convolved_rows(operation, swapped<First, -1>(as_node(x)),
