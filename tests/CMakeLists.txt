@@ -58,6 +58,7 @@ function(phasor_add_cases program)
   list(TRANSFORM only_UNPARSED_ARGUMENTS REPLACE "(.+)" "cases/\\1.cpp" OUTPUT_VARIABLE cases)
   phasor_add_program(host ${program} cpp ${cases} ${only_HOST})
   target_link_libraries(host_${program} PRIVATE test_main)
+  target_compile_options(host_${program} PRIVATE -Og)
   phasor_add_program(emulated ${program} cpp ${cases} ${only_EMULATED})
   target_link_libraries(emulated_${program} PRIVATE test_main emulator sanitized)
   if(CMAKE_CUDA_COMPILER)
@@ -71,6 +72,7 @@ phasor_add_cases(arrays elementwise index_views reductions shapes HOST unit/numb
 phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths registry stft streaming transforms
                  HOST docs/snippets.cpp EMULATED emulated/kernels.cpp emulated/large.cpp CUDA cuda/runtime.cu)
+target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
 
 # ---- Sweeps that are too long for `make test`.
 

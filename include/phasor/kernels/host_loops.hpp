@@ -49,22 +49,22 @@ template <class Destination, class Source>
   }
 }
 
-// Along rows, a result is spread over several totals, which can be worked on together and each take fewer roundings.
+// As on a GPU, there is a total for each place in a piece. Along rows, those are then combined as a tree.
 template <class Destination, reduces Reduction>
 [[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Reduction source, element_range range) {
-  constexpr int width = Reduction::along_rows ? 16 : Reduction::piece_width;
+  constexpr int width = Reduction::piece_width;
   const chunking<Destination::rank> chunks{to.extents, range, Reduction::along_rows ? 1 : width};
   for (index_t index = 0; index < chunks.size(); ++index) {
     const auto chunk = chunks.get(index, to.extents);
+    int used = Reduction::along_rows ? static_cast<int>(clamped<index_t>(source.extents[-1], 1, width)) : chunk.count;
     typename Reduction::value_type totals[width];
-    for (auto& total : totals) total = source.identity;
+    for (int i = 0; i < used; ++i) totals[i] = source.identity;
     source.for_each_piece(chunk.start, [&](const auto& piece, int count) {
-      for_each_element(
-          item<0>(source.operands), piece, 0, Reduction::along_rows ? count : chunk.count,
-          [&](int i, const auto& value) { totals[i % width] = source.combined(totals[i % width], value); });
+      for_each_element(item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used,
+                       [&](int i, const auto& value) { totals[i] = source.combined(totals[i], value); });
     });
-    for (int half = width / 2; Reduction::along_rows && half > 0; half /= 2)
-      for (int i = 0; i < half; ++i) totals[i] = source.combined(totals[i], totals[i + half]);
+    for (; used > chunk.count; used -= used / 2)
+      for (int i = 0; i < used / 2; ++i) totals[i] = source.combined(totals[i], totals[i + used - used / 2]);
     for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.start, i), totals[i]);
   }
 }
