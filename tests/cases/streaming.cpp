@@ -72,16 +72,17 @@ void check_random_streams(const test_executor& ex, Length n_fft, unsigned seed) 
   stft_problem problem = random_problem(random, n_fft);
   if (seed % 2 == 1) {
     using enum ph::pad_mode;
-    problem.options.window = ph::kaiser(random.between(1, n_fft), 2);
-    problem.options.hop = random.between(1, problem.options.window->size());
+    const index_t width = random.between(1, n_fft);
+    problem.options.window = ph::kaiser(width, 2);
+    problem.options.hop = random.between(1, width);
     problem.options.pad_mode = random.pick({constant, reflect, symmetric, edge});
     if (problem.reference.library == "torch")
       problem.options.window = ph::kaiser(n_fft, 2), problem.options.hop = n_fft / 2;
-    else if (*problem.options.center && problem.reference.library == "scipy")
+    else if (problem.reference.center && problem.reference.library == "scipy")
       problem.samples = random.between(1, 3 * n_fft);
   }
   const ph::framing framing{n_fft, problem.options};
-  const index_t longest = random.pick<index_t>({3, n_fft, 4 * n_fft});
+  const auto longest = random.pick<index_t>({3, n_fft, 4 * n_fft});
   check_streams(ex, framing, make_sample<float>(ex, random, ph::shape{2, problem.samples}).tensor,
                 [&] { return random.between(0, longest); });
 }

@@ -2,18 +2,21 @@
 // This file is built without sanitizers, whose own bookkeeping would not survive those jumps.
 #include "fiber.hpp"
 
-#include <sanitizer/asan_interface.h>
 #include <ucontext.h>
 
 #include <optional>
 #include <system_error>
 
-#pragma weak __sanitizer_start_switch_fiber
-#pragma weak __sanitizer_finish_switch_fiber
-#pragma weak __asan_unpoison_memory_region
+// NOLINTBEGIN(bugprone-reserved-identifier): AddressSanitizer's own, which are null in a program without it
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom, std::size_t* old_size);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t size);
 
 // UBSan traps, and this has AddressSanitizer say where.
-extern "C" const char* __asan_default_options() { return "handle_sigill=1"; }  // NOLINT(bugprone-reserved-identifier)
+const char* __asan_default_options() { return "handle_sigill=1"; }
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace emulator {
 namespace {

@@ -92,3 +92,18 @@ TEST_CASE("istft does not guess n_fft from the bins") {
   CHECK_REFUSED(ph::shape_error, "shape (3, 4) does not have rows of shape (5)",
                 ph::istft(ph::host_view(&bin, {3, 4}, {0, 0}), ph::framing{8, {.hop = 2}}));
 }
+
+TEST_CASE("every fixed length has designs that a block can hold") {
+  using namespace phasor::detail;
+  for (int n = 2; n <= 8192; n += 2) {
+    if (!is_fixed_length(n)) continue;
+    for (const int points : {n / 2, n}) {
+      for (const int axis : {0, -1, -2}) {
+        for (const factorisation& design : {choose_design<float>(points, axis), choose_design<double>(points, axis)}) {
+          REQUIRE(design.points() == points);
+          REQUIRE(design.threads * columns_per_block(design.threads, 8 * points) <= 512);
+        }
+      }
+    }
+  }
+}

@@ -90,7 +90,7 @@ inline void require_at_least(index_t least, index_t value, const char* operation
 }
 
 inline void require_within(double low, double high, double value, const char* operation, const char* what) {
-  if (!(low <= value && value <= high))
+  if (const bool within = low <= value && value <= high; !within)
     fail<argument_error>(
         {operation, ": ", what, " must be from ", printed(low), " to ", printed(high), ", not ", printed(value)});
 }

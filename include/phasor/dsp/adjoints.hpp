@@ -98,7 +98,7 @@ auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples) {
   // Part of the padded signal's gradient, from only the frames that reach it.
   const auto windowed = rfft_adjoint(gradient, by.n_fft()) * plan.full_analysis();
   const auto stretch = [&](index_t start, index_t length) {
-    const index_t first = clamped<index_t>((start - plan.n_fft()) / hop, 0, frames);
+    const auto first = clamped<index_t>((start - plan.n_fft()) / hop, 0, frames);
     return overlap_add(slice<-2>(windowed, first, ceil_div(start + length, hop)), hop,
                        {.offset = start - first * hop, .length = length});
   };

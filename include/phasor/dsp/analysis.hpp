@@ -105,7 +105,7 @@ auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
   double weight = 0, energy = 0;
   for (const double sample : taper.samples()) weight += sample, energy += sample * sample;
   const double divisor = options.scaling == psd_scaling::density ? options.sample_rate * energy : weight * weight;
-  if (!(divisor > 0 && std::isfinite(divisor)))
+  if (!std::isfinite(divisor) || divisor <= 0)
     throw argument_error{"welch: the sample rate must be positive and finite, and the window must not sum to zero"};
 
   const auto power = abs2(rfft(detrended(frame(x, width, hop), options.detrend) * taper, n_fft));

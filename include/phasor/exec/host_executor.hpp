@@ -83,7 +83,7 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Destination, class Reduction>
   void reduce(const Destination& to, const Reduction& source, element_range range) {
-    const index_t width = lesser<index_t>(source.extents[-1], Reduction::piece_width);
+    const auto width = lesser<index_t>(source.extents[-1], Reduction::piece_width);
     const index_t results = task_elements / greater<index_t>(source.pieces_per_segment * width, 1);
     in_tasks(range, greater<index_t>(results, 1),
              [&](element_range part) { evaluate_on_this_thread(to, source, part); });
@@ -91,8 +91,7 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Stage>
   void recur(const Stage& stage) {
-    const index_t walks =
-        greater<index_t>(task_elements / greater<index_t>(stage.segment, 1), Stage::axis == -1 ? 1 : 64);
+    const auto walks = greater<index_t>(task_elements / greater<index_t>(stage.segment, 1), Stage::axis == -1 ? 1 : 64);
     in_tasks({0, stage.size()}, walks, [&](element_range part) { recur_on_this_thread(stage, part); });
   }
 

@@ -26,7 +26,7 @@ inline auto iota(index_t count) { return iota(shape{count}); }
 template <std::integral Count>
 auto linspace(double start, double stop, Count count, bool endpoint = true) {
   const auto i = iota(shape{count});
-  const index_t steps = detail::greater<index_t>(i.size() - (endpoint ? 1 : 0), 1);
+  const auto steps = detail::greater<index_t>(i.size() - (endpoint ? 1 : 0), 1);
   return where(i == steps, stop, i * ((stop - start) / static_cast<double>(steps)) + start);
 }
 

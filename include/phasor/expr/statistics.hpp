@@ -25,7 +25,7 @@ template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dim
 auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
   detail::require_at_least(0, ddof, "var", "ddof");
-  const index_t freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
+  const auto freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
   return detail::with_dims<axes>(
       sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / static_cast<double>(freedom), choice);
 }

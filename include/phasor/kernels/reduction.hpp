@@ -38,7 +38,7 @@ struct reduction {
   PHASOR_DETAIL_INLINE void for_each_piece(coords<Rank> result, const Visit& f) const {
     if (pieces == 0) return;
     const index_t first = result[segment_axis] * pieces_per_segment;
-    const index_t per_row = ceil_div<index_t>(extents[-1], piece_width);
+    const auto per_row = ceil_div<index_t>(extents[-1], piece_width);
     coords<Rank> piece = along_row(row_start(first / per_row, extents), first % per_row * piece_width);
     PHASOR_DETAIL_ROLLED
     for (index_t left = lesser(pieces_per_segment, pieces - first); left > 0; --left) {
@@ -46,7 +46,8 @@ struct reduction {
       for (int axis = -Rank; axis < 0; ++axis)
         if (Axes & axis_bit(axis)) result[axis] = piece[axis];
       f(result, static_cast<int>(lesser<index_t>(piece_width, extents[-1] - piece[-1])));
-      if ((piece[-1] += piece_width) < extents[-1]) continue;
+      piece[-1] += piece_width;
+      if (piece[-1] < extents[-1]) continue;
       piece[-1] = 0;
       next_row(piece, extents);
     }

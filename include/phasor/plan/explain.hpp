@@ -46,8 +46,8 @@ class note_taker {
   // Addresses that no machine has, so that pieces of scratch differ from each other and from all real memory.
   void* scratch(std::size_t bytes) {
     notes.scratch_bytes += bytes;
-    return reinterpret_cast<void*>(
-        std::exchange(unused_, unused_ + bytes / 256 * 256 + 256));  // NOLINT(performance-no-int-to-ptr)
+    const std::uintptr_t address = std::exchange(unused_, unused_ + bytes / 256 * 256 + 256);
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
   void zero(void* /*data*/, std::size_t bytes) { notes.stages.push_back(message({"clear ", bytes, " bytes"})); }
