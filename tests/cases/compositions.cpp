@@ -40,7 +40,13 @@ struct chain {
   void extend(const E& e) {
     if constexpr (Steps == 0) {
       CAPTURE(e.shape());
-      CHECK(error_of(ex, e, expected) < 1e-12);
+      REQUIRE(extents_of(e.shape()) == expected.shape);
+      // A result can be zero by cancellation, so a 1, the size of the inputs, joins the norm that errors are held
+      // against.
+      row actual = exact(ph::to_vector(ex, e));
+      actual.emplace_back(1);
+      expected.values.emplace_back(1);
+      CHECK(reference::relative_error(actual, expected.values) < 1e-12);
     } else {
       // Every third step is a transform, so that the others have one to fuse with.
       constexpr unsigned choice = mixed(Seed);
