@@ -44,7 +44,7 @@ field_result simulate_on(const Executor& ex, const std::string& name, Size size,
   const ph::shape<2> shape = size;
   const ph::tensor<float, 2> v{ex, shape};
   ph::assign(ex, v, coupling(shape[0]));
-  const auto K = ph::evaluate(ex, ph::fft2(ph::fftshift(v), size));
+  const auto K = ph::evaluate(ex, ph::fft2(ph::ifftshift(v), size));
   ph::assign(ex, v, 0.01 * ph::random_normal(shape, settings.seed));
 
   // dv/dt = -v + coupling * rate(v), by Euler's method.

@@ -100,6 +100,12 @@ TEST_CASE_FIXTURE(images, "any axes in any order, cut and padded, with fixed and
   CHECK_REFUSED(ph::shape_error, "at least 1", ph::fft2(x.tensor, {0, 4}));
 }
 
+TEST_CASE_FIXTURE(images, "columns can combine values that are wider than their points") {
+  const auto columns = ph::permute<0, 2, 1>(ph::fft<1>(v.tensor, ph::fixed<32>));
+  const array sums = naive::reduce(naive::swap(naive::fft(v.array(), -2, 32), -2, -1), {-1}, naive::sum);
+  check(ph::sum<-1>(ph::cast<ph::complex<double>>(columns), ph::keepdims), sums, 1);
+}
+
 TEST_CASE_FIXTURE(images, "long columns, and a reduction down them") {
   const auto x = make_sample<cfloat>(ex, random, ph::shape{480, 7});
   const array spectrum = naive::fft(x.array(), -2, 480);

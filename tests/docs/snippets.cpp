@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(signals, "convolution") {
   const reference::row before = exact(ph::to_vector(gpu, v));
 
   constexpr auto size = ph::fixed<256, 256>;
-  const auto K = ph::evaluate(gpu, ph::fft2(ph::fftshift(kernel), size));
+  const auto K = ph::evaluate(gpu, ph::fft2(ph::ifftshift(kernel), size));
   const auto step = ph::real(ph::ifftshift(ph::ifft2(K * ph::fft2(ph::fftshift(v), size), size)));
   std::cout << ph::explain(v, step) << '\n';
   ph::assign(gpu, v, step);
@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(signals, "convolution") {
   CHECK(error_of(gpu, v, before) < 1e-6);
 
   ph::assign(gpu, x, 1);
-  const ph::fir_filter low_pass{gpu, ph::cast<float>(ph::hann(101, ph::symmetry::symmetric) / 50)};
+  const ph::fir_filter low_pass{gpu, ph::hann(101, ph::symmetry::symmetric) / 50};
   ph::assign(gpu, y, low_pass(x, ph::convolve_mode::same));
   CHECK(ph::to_vector(gpu, y)[5000] == doctest::Approx(1));
 }

@@ -61,6 +61,18 @@ TEST_CASE_FIXTURE(tones, "explain tells two stored values apart, and the parts o
   CHECK(ph::explain(ph::view_as_real(ph::rfft(a, ph::fixed<16>))).fused_transforms == 1);
 }
 
+TEST_CASE_FIXTURE(tones, "a filter is one kernel in its own precision, for a complex signal too") {
+  const ph::fir_filter pairs{ex, ph::cast<double>(ph::rectangular(2)), ph::fixed<16>};
+  const auto z = tone(40);
+  CHECK(distance(pairs(z, ph::convolve_mode::valid), ph::slice(z, 1, 40) + ph::slice(z, 0, 39)) < 1e-14);
+  CHECK(ph::explain(pairs(z)).kernels == 1);
+  CHECK(ph::explain(pairs(ph::tensor<float, 1>{ex, {40}})).kernels == 1);
+  static_assert(std::is_same_v<decltype(ph::fir_filter{ex, ph::hann(5)}(ph::iota(9)))::value_type, float>);
+  CHECK_REFUSED(ph::shape_error, "2049 taps need a block length of their own",
+                ph::fir_filter{ex, ph::cast<double>(ph::rectangular(2049))});
+  CHECK(ph::fftn(ph::tensor<float, 3>{ex, {2, 3, 4}}, {10, 6}).shape() == ph::shape{2, 10, 6});
+}
+
 TEST_CASE_FIXTURE(tones, "a window as the kernel, along another axis, takes the signal's precision") {
   const auto x = ramp(ex, ph::shape{3, 2});
   const auto y = ph::convolve<0>(x, ph::unsqueeze<1>(ph::rectangular(2)), ph::convolve_mode::valid);

@@ -29,8 +29,9 @@ class circular_convolver {
     const shape<count> sizes = detail::as_shape(sizes_);
     if (detail::extents_along(x, detail::axes_or_last<X::rank, count>()) != sizes)
       detail::fail<shape_error>({"circular_convolver: an input of shape ", x.shape(), " does not end in ", sizes});
-    if constexpr (detail::nonreal<T>) return ifftn(forward(x) * spectrum_, sizes_);
-    else return detail::on_parts(x, [&](const auto& part) { return irfftn(forward(part) * spectrum_, sizes_); });
+    const auto input = detail::matched_to<T>(x);
+    if constexpr (detail::nonreal<T>) return ifftn(forward(input) * spectrum_, sizes_);
+    else return detail::on_parts(input, [&](const auto& part) { return irfftn(forward(part) * spectrum_, sizes_); });
   }
 
  private:
@@ -73,6 +74,6 @@ class circular_convolver {
 
 template <executor Executor, expression Kernel, detail::transform_sizes Sizes>
 circular_convolver(const Executor&, const Kernel&, const Sizes&, kernel_origin = {})
-    -> circular_convolver<detail::transformed_t<Kernel>, Kernel::rank, Sizes>;
+    -> circular_convolver<detail::kept_as<Kernel>, Kernel::rank, Sizes>;
 
 }  // namespace phasor

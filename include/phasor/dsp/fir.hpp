@@ -13,10 +13,14 @@ class fir_filter {
  public:
   /// The block length is `fixed<N>` or an integer. It should be at least twice the number of taps.
   template <executor Executor, expression Taps>
-  fir_filter(const Executor& ex, const Taps& taps, Length block = {})
+  fir_filter(const Executor& ex, const Taps& taps, Length block)
       : taps_{checked(taps.extent(-1), block)},
         block_{block},
-        response_{evaluate(ex, detail::block_response<is_real>(cast<T>(taps), block))} {}
+        response_{evaluate(ex, detail::block_response<false>(cast<T>(taps), block))} {}
+
+  /// For up to 2,048 taps.
+  template <executor Executor, expression Taps>
+  fir_filter(const Executor& ex, const Taps& taps) : fir_filter{ex, taps, default_block(taps.extent(-1))} {}
 
   index_t taps() const { return taps_; }
 
@@ -28,7 +32,13 @@ class fir_filter {
  private:
   template <executor, class, int, class>
   friend class fir_stream;
-  static constexpr bool is_real = !detail::nonreal<T>;
+
+  static Length default_block(index_t taps) {
+    if (2 * taps > Length{})
+      detail::fail<shape_error>(
+          {"fir_filter: ", taps, " taps need a block length of their own, best ", 2 * taps, " or more"});
+    return {};
+  }
 
   static index_t checked(index_t taps, index_t block) {
     detail::require_at_least(1, taps, "fir_filter", "the number of taps");
@@ -38,11 +48,9 @@ class fir_filter {
 
   template <class X>
   auto part_of(const X& x, detail::stretch part) const {
-    const auto filtered = [&](const auto& signal) {
-      return detail::overlap_save<is_real>(signal, response_, taps_, block_, part);
-    };
-    if constexpr (is_real) return detail::on_parts(x, filtered);
-    else return filtered(x);
+    constexpr bool real = !detail::nonreal<T> && !detail::nonreal<detail::value_of<X>>;
+    const auto response = slice(response_, 0, real ? block_ / 2 + 1 : end);
+    return detail::overlap_save<real>(detail::matched_to<T>(x), response, taps_, block_, part);
   }
 
   index_t taps_;
@@ -51,9 +59,9 @@ class fir_filter {
 };
 
 template <executor Executor, expression Taps>
-fir_filter(const Executor&, const Taps&) -> fir_filter<detail::transformed_t<Taps>, Taps::rank>;
+fir_filter(const Executor&, const Taps&) -> fir_filter<detail::kept_as<Taps>, Taps::rank>;
 template <executor Executor, expression Taps, detail::transform_length Length>
-fir_filter(const Executor&, const Taps&, Length) -> fir_filter<detail::transformed_t<Taps>, Taps::rank, Length>;
+fir_filter(const Executor&, const Taps&, Length) -> fir_filter<detail::kept_as<Taps>, Taps::rank, Length>;
 
 /// The samples from all the pushes and the flush are the filter's `full` result, and none is held back.
 template <executor Executor, class Filter, int BatchRank, class Sample>

@@ -52,6 +52,18 @@ auto overlap_save(const X& x, const Response& response, index_t taps, Length n, 
   else return joined(ifft(fft(blocks, n) * response, n));
 }
 
+// The type that a kept kernel is computed in. Windows and integers, which have no precision of their own, take float.
+template <class Kernel, class Real = first_type_t<strong_precision_t<node_of<Kernel>>, float>>
+using kept_as = std::conditional_t<nonreal<value_of<Kernel>>, complex<Real>, Real>;
+
+// x in the precision of a kept kernel, so that the two share one fused kernel.
+template <class T, class X, class Real = precision_t<T>>
+auto matched_to(const X& x) {
+  static_assert(!std::is_same_v<strong_precision_t<node_of<X>>, double> || std::is_same_v<Real, double>,
+                "phasor: this kernel is kept in float, so cast the input to float or the kernel to double.");
+  return cast<std::conditional_t<nonreal<value_of<X>>, complex<Real>, Real>>(x);
+}
+
 // A real linear operation on real or complex x.
 template <class X, class F>
 auto on_parts(const X& x, const F& operation) {

@@ -15,10 +15,6 @@ namespace detail {
 template <class Value>
 using transform_precision_t = first_type_t<precision_t<Value>, double>;
 
-// The floating-point type, real or complex, that X is transformed as.
-template <class X, class V = stored_t<value_of<X>>>
-using transformed_t = std::conditional_t<floating<V>, V, double>;
-
 // `Axis` is fft_design's.
 template <fft_kind Kind, index_t FixedLength, int Axis>
 struct transform_op {

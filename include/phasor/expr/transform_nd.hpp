@@ -69,22 +69,26 @@ auto shifted(const X& x, axis_list<Axis, Rest...> /*axes*/) {
 
 // Defines `name`2 and `name`n. Sizes are `fixed<N...>`, a shape or a braced list; without them, the extents at run
 // time.
-#define PHASOR_DETAIL_TRANSFORM_ND(name)                                                                      \
-  template <int... Axes, expression X, detail::transform_sizes Sizes = shape<detail::axis_count<X, Axes...>>> \
-  auto name##n(const X& x, const Sizes& sizes, fft_norm norm = fft_norm::backward) {                          \
-    return detail::transform_nd<detail::fft_kind::name, Axes...>(x, sizes, norm);                             \
-  }                                                                                                           \
-  template <int... Axes, expression X>                                                                        \
-  auto name##n(const X& x, fft_norm norm = fft_norm::backward) {                                              \
-    return detail::transform_nd<detail::fft_kind::name, Axes...>(x, norm);                                    \
-  }                                                                                                           \
-  template <int First = -2, int Second = -1, expression X, detail::transform_sizes Sizes = shape<2>>          \
-  auto name##2(const X& x, const Sizes& sizes, fft_norm norm = fft_norm::backward) {                          \
-    return name##n<First, Second>(x, sizes, norm);                                                            \
-  }                                                                                                           \
-  template <int First = -2, int Second = -1, expression X>                                                    \
-  auto name##2(const X& x, fft_norm norm = fft_norm::backward) {                                              \
-    return name##n<First, Second>(x, norm);                                                                   \
+#define PHASOR_DETAIL_TRANSFORM_ND(name)                                                                   \
+  template <int... Axes, expression X, detail::transform_sizes Sizes>                                      \
+  auto name##n(const X& x, const Sizes& sizes, fft_norm norm = fft_norm::backward) {                       \
+    return detail::transform_nd<detail::fft_kind::name, Axes...>(x, sizes, norm);                          \
+  }                                                                                                        \
+  template <int... Axes, expression X, int Count>                                                          \
+  auto name##n(const X& x, const detail::any_integer(&sizes)[Count], fft_norm norm = fft_norm::backward) { \
+    return name##n<Axes...>(x, shape<Count>{detail::coords_of(sizes)}, norm);                              \
+  }                                                                                                        \
+  template <int... Axes, expression X>                                                                     \
+  auto name##n(const X& x, fft_norm norm = fft_norm::backward) {                                           \
+    return detail::transform_nd<detail::fft_kind::name, Axes...>(x, norm);                                 \
+  }                                                                                                        \
+  template <int First = -2, int Second = -1, expression X, detail::transform_sizes Sizes = shape<2>>       \
+  auto name##2(const X& x, const Sizes& sizes, fft_norm norm = fft_norm::backward) {                       \
+    return name##n<First, Second>(x, sizes, norm);                                                         \
+  }                                                                                                        \
+  template <int First = -2, int Second = -1, expression X>                                                 \
+  auto name##2(const X& x, fft_norm norm = fft_norm::backward) {                                           \
+    return name##n<First, Second>(x, norm);                                                                \
   }
 
 PHASOR_DETAIL_TRANSFORM_ND(fft)    // fft2, fftn

@@ -32,6 +32,11 @@ PHASOR_DETAIL_DEVICE V combine_lanes(const Block& block, V value, const Combine&
   return value;
 }
 
+// A group's buffer is aligned only for its points, so a wider type may have to start a little way in.
+template <class V, int Count, class Design, std::size_t Point = sizeof(complex<typename Design::real>)>
+inline constexpr bool fits_exchange =
+    sizeof(V) * Count + greater(alignof(V), Point) - Point <= Point * Design::exchange_size;
+
 template <class Design, class Block>
 struct group {
   using design = Design;
@@ -48,6 +53,14 @@ struct group {
     else block.sync(site);
   }
 
+  template <class V, int Count>
+  PHASOR_DETAIL_DEVICE V* exchange_as() const {
+    static_assert(fits_exchange<V, Count, Design>);
+    auto* start = reinterpret_cast<std::byte*>(exchange);
+    if constexpr (alignof(V) > alignof(point)) start += -reinterpret_cast<std::uintptr_t>(start) % alignof(V);
+    return reinterpret_cast<V*>(start);
+  }
+
   // The value from thread (threads - thread) % threads.
   PHASOR_DETAIL_DEVICE point mirror(point value) const {
     const int first_lane = block.thread() % warp_size - thread;
@@ -62,8 +75,7 @@ struct group {
     if constexpr (Design::within_warp) {
       return block.shuffle(value, block.thread() % warp_size - thread);
     } else {
-      static_assert(sizeof(V) * parts <= sizeof(point) * Design::exchange_size);
-      V* const of_part = reinterpret_cast<V*>(exchange);
+      V* const of_part = exchange_as<V, parts>();
       sync();
       if (thread % lanes == 0) of_part[thread / lanes] = value;
       sync();
@@ -76,8 +88,7 @@ struct group {
   // Lays a row out in the exchange buffer, in order, for every thread to read.
   template <class V, class Layout>
   PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part) const {
-    static_assert(sizeof(V) * Layout::size <= sizeof(point) * Design::exchange_size);
-    V* const row = reinterpret_cast<V*>(exchange);
+    V* const row = exchange_as<V, Layout::size>();
     sync();
     for_each_owned(Layout{thread}, [&](int slot, place position) { *position.in(row) = part[slot]; });
     sync();

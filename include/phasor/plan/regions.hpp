@@ -28,8 +28,7 @@ using layout_of = typename layout_trait<E, ThroughViews>::type;
 // Whether a group of this design can lay a whole row of E out in its exchange buffer.
 template <class E, class Design>
 concept publishable =
-    std::is_same_v<typename layout_of<E>::design, Design> &&
-    sizeof(element_t<E>) * layout_of<E>::size <= sizeof(complex<typename Design::real>) * Design::exchange_size;
+    std::is_same_v<typename layout_of<E>::design, Design> && fits_exchange<element_t<E>, layout_of<E>::size, Design>;
 
 // Whether E can be computed in the same stage as its operands' transforms.
 template <class E, bool Fuses>
