@@ -58,6 +58,12 @@ class gpu_backend : public workspace<Queue> {
     launch(recurrence_kernel<Stage>{stage});
   }
 
+  // A kernel body that no expression stands for. It may use the 48 KiB of shared memory that every GPU grants unasked.
+  template <class Kernel>
+  void run(const Kernel& kernel) {
+    if (kernel.blocks() > 0) launch(kernel, Queue::template kernel_address<Kernel>(), kernel.shared_bytes());
+  }
+
   template <class Kernel>
   void rows(Kernel kernel) {
     using Design = typename Kernel::design;
