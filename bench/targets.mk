@@ -1,0 +1,36 @@
+# The benchmarks. docs/performance.md says what ARGS may hold.
+PYTHON ?= python3
+
+bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $(if $(JSON),--json "$(JSON)") $(ARGS)
+
+.PHONY: bench bench-host accuracy accuracy-host check-bench
+
+bench:
+	$(call require,nvcc doctest)
+	$(configure)
+	$(call build,bench_cuda)
+	$(call bench_run,bench_cuda)
+
+bench-host:
+	$(call require,doctest)
+	$(configure)
+	$(call build,bench_host)
+	$(call bench_run,bench_host)
+
+accuracy:
+	$(call require,nvcc doctest)
+	$(configure)
+	$(call build,accuracy_cuda)
+	@$(BUILD)/bench/accuracy_cuda
+
+accuracy-host:
+	$(call require,doctest)
+	$(configure)
+	$(call build,accuracy_host)
+	@$(BUILD)/bench/accuracy_host
+
+check-bench:
+	$(call require,doctest)
+	$(configure)
+	$(call build,bench_guards)
+	ctest --test-dir $(BUILD) --build-config guard --label-regex guard --no-tests=error --output-on-failure
