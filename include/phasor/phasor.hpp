@@ -2,15 +2,21 @@
 #pragma once
 #include <phasor/dsp/adjoints.hpp>
 #include <phasor/dsp/analysis.hpp>
+#include <phasor/dsp/cepstrum.hpp>
 #include <phasor/dsp/circular_convolver.hpp>
 #include <phasor/dsp/convolve.hpp>
+#include <phasor/dsp/emphasis.hpp>
 #include <phasor/dsp/fir.hpp>
+#include <phasor/dsp/griffin_lim.hpp>
 #include <phasor/dsp/istft_stream.hpp>
+#include <phasor/dsp/kaldi.hpp>
 #include <phasor/dsp/masks.hpp>
+#include <phasor/dsp/speech_presets.hpp>
 #include <phasor/dsp/stft.hpp>
 #include <phasor/dsp/stft_stream.hpp>
 #include <phasor/exec/assign.hpp>
 #include <phasor/expr/generators.hpp>
+#include <phasor/expr/ragged_reductions.hpp>
 #include <phasor/expr/random.hpp>
 #include <phasor/plan/explain.hpp>
 

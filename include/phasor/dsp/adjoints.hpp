@@ -69,9 +69,8 @@ auto overlap_add_adjoint(const G& gradient, index_t frames, index_t width, index
 template <expression G>
 auto overlap_add_adjoint(const G& gradient, index_t frames, const synthesis_window& by, index_t offset = 0) {
   using namespace detail;
-  const edge_gain_op<transform_precision_t<value_of<G>>> edges{
-      {by.hop(), offset, gradient.extent(-1), synthesis_access::envelope(by)}, frames};
-  return overlap_add_adjoint(gradient * make_node(edges), frames, by.weights().size(), by.hop(), offset) * by.weights();
+  const auto edges = edge_gain<real_t<G>>(by, with_trailing_axes<1>(as_node(frames)), offset, gradient.extent(-1));
+  return overlap_add_adjoint(gradient * edges, frames, by.weights().size(), by.hop(), offset) * by.weights();
 }
 
 /// Of `istft` of this many frames: real [..., samples] to [..., frames, bins].

@@ -5,6 +5,22 @@
 
 namespace phasor::detail {
 
+// How many frames a number of samples gives. Kernels count them too, for a ragged batch.
+struct frame_counter {
+  // As wide as the rest, since functors are compared by their bytes.
+  enum ending : index_t { whole_frames, every_sample, every_hop };  // NOLINT(performance-enum-size)
+
+  index_t span, hop, margin;
+  ending end;
+
+  PHASOR_DETAIL_INLINE index_t operator()(index_t samples) const {
+    const index_t padded = samples + 2 * margin;
+    if (end == every_hop) return ceil_div(padded, hop);
+    if (padded < span) return end == every_sample && samples > 0 ? 1 : 0;
+    return 1 + (padded - span + (end == every_sample ? hop - 1 : 0)) / hop;
+  }
+};
+
 class frame_plan {
  public:
   [[gnu::cold]] frame_plan(index_t n_fft, index_t hop, const window& given, const convention& rules)
@@ -38,12 +54,16 @@ class frame_plan {
     return *synthesis_;
   }
 
+  frame_counter counter() const {
+    using enum frame_counter::ending;
+    const auto padded_to = rules_.end_padding == end_padding::last_hop ? every_hop : every_sample;
+    return {span_, hop_, margin_, rules_.pad_end ? padded_to : whole_frames};
+  }
+
   index_t frames(index_t samples) const {
     require_at_least(0, samples, "stft", "the number of samples");
-    const index_t padded = checked_size("stft", 2, margin_, samples);
-    if (rules_.pad_end && rules_.end_padding == end_padding::last_hop) return ceil_div(padded, hop_);
-    if (padded < span_) return rules_.pad_end && samples > 0 ? 1 : 0;
-    return 1 + (rules_.pad_end ? ceil_div(padded - span_, hop_) : (padded - span_) / hop_);
+    checked_size("stft", 1, hop_, checked_size("stft", 2, margin_, samples));
+    return counter()(samples);
   }
 
   index_t samples(index_t frames) const {

@@ -96,6 +96,16 @@ struct detail::synthesis_access {
   static const envelope_tables& envelope(const synthesis_window& of) { return of.envelope_; }
 };
 
+namespace detail {
+
+// What the envelope of so many frames corrects `length` samples of their sum by, from `offset` on.
+template <class Real, class Count>
+auto edge_gain(const synthesis_window& by, const Count& frames, index_t offset, index_t length) {
+  return make_node(edge_gain_op<Real>{{by.hop(), offset, length, synthesis_access::envelope(by)}}, frames);
+}
+
+}  // namespace detail
+
 /// The least-squares signal for frames that were taken with this window. Only the ends cost more than a plain sum.
 template <expression Frames>
 auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options = {}) {

@@ -94,6 +94,12 @@ inline window kaiser(index_t length, double beta, symmetry kind = symmetry::peri
   });
 }
 
+/// Kaldi's default: a symmetric Hann window to the power 0.85.
+inline window povey(index_t length) {
+  return detail::sampled("povey", length, symmetry::symmetric,
+                         [](index_t i, index_t n) { return std::pow(0.5 - 0.5 * detail::unit_root(i, n).re, 0.85); });
+}
+
 /// Its squares sum to 1 at a hop of half its length. It is sampled between the integers, so it has only one form.
 inline window vorbis(index_t length) {
   detail::require_at_least(1, length, "vorbis", "the length");

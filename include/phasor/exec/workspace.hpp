@@ -58,7 +58,8 @@ class workspace {
   template <class Real>
   const Real* table(const detail::table& from) {
     const digest content = from.content();
-    const resource_key key{queue_.context(), resource_kind::table, content.low, content.high, sizeof(Real)};
+    const resource_key key{queue_.context(), resource_kind::table, content.low,
+                           content.high,     sizeof(Real),         std::is_integral_v<Real>};
     return constants<Real>(key, from.values().size(), [&](Real* to) {
       for (const double value : from.values()) *to++ = static_cast<Real>(value);
     });

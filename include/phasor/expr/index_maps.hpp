@@ -155,7 +155,8 @@ struct pad_map {
   index_t mirror;      // positions x and mirror - x hold the same element
 
   // `after` elements follow the operand in the mode's pattern, then the fill value up to `extent`.
-  static pad_map make(index_t length, index_t before, index_t after, index_t extent, pad_mode mode) {
+  PHASOR_DETAIL_INLINE static pad_map make(index_t length, index_t before, index_t after, index_t extent,
+                                           pad_mode mode) {
     pad_map map{before, extent == 1 ? 0 : 1, extent, length, 0, length, 0, 0};
     if (mode == pad_mode::constant || length == 0) return map;
     map.begin = -before;

@@ -24,6 +24,7 @@ enum class op_kind : unsigned char {
   recur,
   choice,  // stands for one of its operands
   filter,  // reads the neighbours along one axis
+  kept,    // is stored once for all its uses
 };
 
 template <class Op, class... Operands>

@@ -54,17 +54,20 @@ struct overlap_add_op {
   bool operator==(const overlap_add_op&) const = default;
 };
 
-// The factor by which the sum's envelope corrects each of its samples, which is 1 except near the ends.
+// The factor by which the sum's envelope corrects each of its samples, which is 1 except near the ends. Its operand is
+// the number of frames, with a last axis of extent 1.
 template <class Real>
 struct edge_gain_op {
-  static constexpr op_kind kind = op_kind::leaf;
-  template <class...>
+  static constexpr op_kind kind = op_kind::index_view;
+  template <class Count>
   using result = Real;
 
   overlap_add_op<envelope_tables> sum;
-  index_t frames;
 
-  shape<1> shape_of() const { return {sum.length}; }
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& frames) const {
+    return with_extent(frames, -1, sum.length);
+  }
   bool operator==(const edge_gain_op&) const = default;
 };
 

@@ -6,7 +6,7 @@
 namespace phasor {
 
 /// `lengths` has the batch axes of `values`, and says how much of the next axis each item fills. What lies beyond is
-/// padding, which never reaches a result.
+/// padding, which never reaches a result. A length past either end of the axis counts as that end.
 template <expression Values, expression Lengths>
 struct ragged {
   static_assert(std::is_integral_v<detail::value_of<Lengths>>, "phasor: the lengths of a ragged batch are integers.");
@@ -21,5 +21,68 @@ struct ragged {
 
 template <class Values, class Lengths>
 ragged(Values, Lengths) -> ragged<Values, Lengths>;
+
+namespace detail {
+
+// As `index_t`, from 0 to the extent of the axis. The host cannot see them, and so cannot refuse others.
+template <class Values, class Lengths>
+auto bounded_lengths(const ragged<Values, Lengths>& x) {
+  for (int axis = 0; axis < Lengths::rank; ++axis)
+    if (x.lengths.extent(axis) != 1 && x.lengths.extent(axis) != x.values.extent(axis))
+      fail<shape_error>({"ragged: lengths of shape ", x.lengths.shape(), " do not fit the first axes of the shape ",
+                         x.values.shape()});
+  return clip(cast<index_t>(x.lengths), index_t{0}, x.values.extent(x.axis));
+}
+
+// The same, broadcast against the values.
+template <class Values, class Lengths>
+auto item_lengths(const ragged<Values, Lengths>& x) {
+  return with_trailing_axes<Values::rank - Lengths::rank>(bounded_lengths(x));
+}
+
+// Its operands are the values and their item_lengths.
+template <int Axis>
+struct ragged_pad_op {
+  static constexpr op_kind kind = op_kind::index_view;
+  template <class Value, class Length>
+  using result = stored_t<Value>;
+
+  index_t before, after, extent;
+  pad_mode mode;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& values, const shape<Rank>& /*lengths*/) const {
+    return with_extent(values, Axis, extent);
+  }
+  bool operator==(const ragged_pad_op&) const = default;
+};
+
+// Each item padded at its own ends, as by pad_map::make.
+template <class Values, class Lengths>
+auto pad_each(const ragged<Values, Lengths>& x, index_t before, index_t after, index_t extent, pad_mode mode) {
+  return make_node(ragged_pad_op<ragged<Values, Lengths>::axis>{before, after, extent, mode}, as_node(x.values),
+                   item_lengths(x));
+}
+
+}  // namespace detail
+
+/// The values, with `fill` in place of whatever lies in the padding.
+template <class Values, class Lengths>
+auto padded(const ragged<Values, Lengths>& x, detail::stored_t<detail::value_of<Values>> fill = {}) {
+  using namespace detail;
+  constexpr int axis = ragged<Values, Lengths>::axis;
+  const auto within = counting_along<-1>(x.values.extent(axis)) < with_trailing_axes<1>(bounded_lengths(x));
+  return where(with_trailing_axes<-1 - axis>(within), x.values, fill);
+}
+
+namespace detail {
+
+// Ragged results have zeros as their padding.
+template <class Values, class Lengths>
+auto zero_padded(const Values& values, const Lengths& lengths) {
+  return ragged{padded(ragged{values, lengths}), lengths};
+}
+
+}  // namespace detail
 
 }  // namespace phasor

@@ -68,6 +68,8 @@ struct indexed {
 // The greatest for Sign 1 and the least for -1. A NaN beats any number, and of equals the first wins.
 template <int Sign>
 struct extreme {
+  static constexpr bool is_exact = true;
+
   template <class V>
   static V identity() {
     using limits = std::numeric_limits<V>;

@@ -55,6 +55,13 @@ auto with_rank(const E& e) {
   else return with_rank<Rank>(viewed(insert_map<-E::rank - 1>{}, e));
 }
 
+// With trailing axes of extent 1. Even over memory they stay views, whose type then says that each row is one value.
+template <int Count, class E>
+auto with_trailing_axes(const E& e) {
+  if constexpr (Count == 0) return e;
+  else return with_trailing_axes<Count - 1>(view_through(insert_map<-1>{}, e));
+}
+
 // What `map` over a result of this shape comes to for one of its operands, which may be broadcast.
 template <class Map, int Rank, class Operand>
 auto viewed_operand(const Map& map, const shape<Rank>& result, const Operand& operand) {

@@ -87,12 +87,16 @@ struct group {
 
   // Lays a row out in the exchange buffer, in order, for every thread to read.
   template <class V, class Layout>
-  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part) const {
+  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part, const Layout& layout) const {
     V* const row = exchange_as<V, Layout::size>();
     sync();
-    for_each_owned(Layout{thread}, [&](int slot, place position) { *position.in(row) = part[slot]; });
+    for_each_owned(layout, [&](int slot, place position) { *position.in(row) = part[slot]; });
     sync();
     return row;
+  }
+  template <class V, class Layout>
+  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part) const {
+    return publish(part, Layout{thread});
   }
 };
 

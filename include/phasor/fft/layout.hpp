@@ -86,6 +86,18 @@ PHASOR_DETAIL_DEVICE Layout unclipped(const clipped<Layout>& layout) {
   return layout;
 }
 
+// The layout of a row of `extent` elements.
+template <class Layout>
+struct layout_for {
+  PHASOR_DETAIL_DEVICE static Layout make(int thread, index_t /*extent*/) { return {thread}; }
+};
+template <class Layout>
+struct layout_for<clipped<Layout>> {
+  PHASOR_DETAIL_DEVICE static clipped<Layout> make(int thread, index_t extent) {
+    return {{thread}, static_cast<int>(extent)};
+  }
+};
+
 // Calls f(slot, position) for the first slot of each owned run of `Width` slots.
 template <int Width = 1, class Layout, class F>
 PHASOR_DETAIL_DEVICE void for_each_owned(const Layout& layout, const F& f) {

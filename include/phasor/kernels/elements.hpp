@@ -236,6 +236,20 @@ struct rolled_evaluator : view_evaluator<Map, Operand> {
   }
 };
 
+// A new last axis. A row is one value, however far it is broadcast.
+template <class Map, class Operand>
+struct repeated_evaluator : view_evaluator<Map, Operand> {
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
+    return true;
+  }
+
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    return [value = this->at(position)](place /*offset*/) { return value; };
+  }
+};
+
 // Calls f(e) for each evaluator e of the tree, operands first. e is not const, and f may change it.
 template <class E, class F>
 void for_each_evaluator(E& e, const F& f) {

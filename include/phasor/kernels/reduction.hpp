@@ -8,6 +8,9 @@ namespace phasor::detail {
 // Short segments give a long reduction many threads, and keep its rounding errors those of a tree.
 inline constexpr index_t segment_pieces = 32;
 
+// A reduction that does not round takes longer segments rather than more than this, which bounds its scratch.
+inline constexpr index_t most_exact_segments = 4096;
+
 // The elements behind each result are cut into pieces, each within one row, and the pieces are grouped into segments.
 // Segment s gives the result at position s along the innermost reduced axis.
 template <class V, int Rank, axis_set Axes, class F, class Operand>
@@ -26,8 +29,10 @@ struct reduction {
 
   // Returns how many segments there now are.
   index_t cut_into_segments() {
-    pieces_per_segment = lesser(pieces, segment_pieces);
-    return greater<index_t>(ceil_div(pieces, segment_pieces), 1);
+    index_t longest = segment_pieces;
+    if constexpr (requires { requires F::is_exact; }) longest = greater(longest, ceil_div(pieces, most_exact_segments));
+    pieces_per_segment = lesser(pieces, longest);
+    return greater<index_t>(ceil_div(pieces, longest), 1);
   }
 
   PHASOR_DETAIL_INLINE V combined(const V& a, const V& b) const { return call<V>(functor, a, b); }

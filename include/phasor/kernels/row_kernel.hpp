@@ -25,18 +25,6 @@ struct store_sink {
   }
 };
 
-// The layout of a row of `extent` elements.
-template <class Layout>
-struct layout_for {
-  PHASOR_DETAIL_DEVICE static Layout make(int thread, index_t /*extent*/) { return {thread}; }
-};
-template <class Layout>
-struct layout_for<clipped<Layout>> {
-  PHASOR_DETAIL_DEVICE static clipped<Layout> make(int thread, index_t extent) {
-    return {{thread}, static_cast<int>(extent)};
-  }
-};
-
 template <class Design, class Layout, int Rank, class Source, class Sink>
 struct row_kernel {
   using design = Design;

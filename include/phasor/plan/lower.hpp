@@ -1,12 +1,16 @@
 // From nodes, which own their data, to evaluators, which a kernel can take by value.
 #pragma once
 #include <phasor/expr/join.hpp>
+#include <phasor/expr/kept.hpp>
 #include <phasor/expr/overlap_add.hpp>
 #include <phasor/expr/pad_adjoint.hpp>
+#include <phasor/expr/ragged.hpp>
+#include <phasor/kernels/banded.hpp>
 #include <phasor/kernels/filter.hpp>
 #include <phasor/kernels/fused_reductions.hpp>
 #include <phasor/kernels/overlap_add_sink.hpp>
 #include <phasor/kernels/pad_adjoint.hpp>
+#include <phasor/kernels/ragged_pad.hpp>
 #include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/tile.hpp>
 #include <phasor/plan/memo.hpp>
@@ -141,11 +145,10 @@ class lowering {
     return index_evaluator<Rank>{broadcast_strides<Rank>(op.strides, op.extents)};
   }
 
-  template <class Real, class E>
-  auto lower(const edge_gain_op<Real>& op, const E& /*e*/) {
-    const overlap_geometry geometry{op.frames, op.sum.envelope.squares.size(), op.sum.hop, op.sum.offset,
-                                    op.sum.length};
-    return edge_gain_evaluator<Real>{geometry, envelope<Real>(op.sum.envelope)};
+  template <class Real, class E, class Count>
+  auto lower(const edge_gain_op<Real>& op, const E& /*e*/, const Count& frames) {
+    const overlap_geometry geometry{0, op.sum.envelope.squares.size(), op.sum.hop, op.sum.offset, op.sum.length};
+    return edge_gain_evaluator<Real, Count>{geometry, envelope<Real>(op.sum.envelope), {{frames}}};
   }
 
   template <class F, class E, class... Operands>
@@ -164,6 +167,7 @@ class lowering {
     if constexpr (number<value<E>>) fill = convert<value<E>>(op.fill);
     const view_evaluator<Map, Operand> view{op.map, fill, {{operand}}};
     if constexpr (std::is_same_v<Map, roll_map<-1>>) return rolled_evaluator<Map, Operand>{view};
+    else if constexpr (std::is_same_v<Map, insert_map<-1>>) return repeated_evaluator<Map, Operand>{view};
     else return view;
   }
 
@@ -177,6 +181,12 @@ class lowering {
   template <class E, class Head, class Tail>
   auto lower(const margins_op& op, const E& e, const Head& head, const Tail& tail) {
     return margins_evaluator<value<E>, Head, Tail>{{}, op.padding, item<0>(e.operands).extent(-1), {{head}, {tail}}};
+  }
+
+  template <int Axis, class E, class Values, class Lengths>
+  auto lower(const ragged_pad_op<Axis>& op, const E& e, const Values& values, const Lengths& lengths) {
+    return ragged_pad_evaluator<value<E>, Axis, Values, Lengths>{
+        op.before, op.after, op.extent, item<0>(e.operands).extent(Axis), op.mode, {{values}, {lengths}}};
   }
 
   // The planner leaves only the reductions along the rows of this region.
@@ -206,15 +216,31 @@ class lowering {
   template <int Axis, class F, class E, class Operand>
   auto lower(const filter_op<Axis, F>& op, const E& e, const Operand& operand) {
     auto functor = filter_functor<value<E>>(op.functor);
-    using Functor = decltype(functor);
-    if constexpr (TileRank == 0 || plain_memory<operand_type<E>>) {
-      return filter_evaluator<value<E>, Axis, Functor, layout_of<operand_type<E>>, Operand>{
-          {}, functor, op.reach, {{operand}}};
-    } else {
-      auto rows = buffered(make_node(name_op<void>{}, operand_of(e)), e.extent(-1), operand);
-      return filter_evaluator<value<E>, Axis, Functor, void, decltype(rows)>{{}, functor, op.reach, {{rows}}};
-    }
+    auto rows = in_memory(operand_of(e), operand);
+    return filter_evaluator<value<E>, Axis, decltype(functor), held_layout<operand_type<E>>, decltype(rows)>{
+        {}, functor, op.reach, {{rows}}};
   }
+
+  template <bool Narrows, class E, class Operand>
+  auto lower(const banded_op<Narrows>& op, const E& e, const Operand& operand) {
+    auto rows = in_memory(operand_of(e), operand);
+    return banded_evaluator<value<E>, held_layout<operand_type<E>>, decltype(rows)>{
+        {},
+        reinterpret_cast<const band*>(backend_.template table<int>(op.matrix.bands)),
+        backend_.template table<precision_t<value<E>>>(op.matrix.weights),
+        static_cast<int>(op.matrix.outputs),
+        static_cast<int>(op.matrix.inputs),
+        {{rows}}};
+  }
+
+  // The operand of a node that reads it many times. A fused one is laid out by its group, and a tiled one buffered.
+  template <class E, class Operand>
+  auto in_memory(const E& e, const Operand& operand) {
+    if constexpr (TileRank == 0 || plain_memory<E>) return operand;
+    else return buffered(make_node(name_op<void>{}, e), e.extent(-1), operand);
+  }
+  template <class E>
+  using held_layout = std::conditional_t<TileRank == 0 && !plain_memory<E>, sink_layout<E>, void>;
 
   template <class V, class F>
   F filter_functor(const F& functor) {
@@ -260,6 +286,11 @@ class lowering {
 
   template <class Tag, bool Scope, class E, class Operand>
   Operand lower(const mark_op<Tag, Scope>& /*op*/, const E& /*e*/, const Operand& operand) {
+    return operand;
+  }
+
+  template <class E, class Operand>
+  Operand lower(const kept_op& /*op*/, const E& /*e*/, const Operand& operand) {
     return operand;
   }
 

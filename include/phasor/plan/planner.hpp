@@ -39,7 +39,26 @@ class planner {
 
   template <class Leaf, class E>
   void assign_all(const tied<Leaf>& to, const tied<E>& from) {
-    assign_one(item<0>(to.parts), item<0>(from.parts));
+    assign_one(item<0>(to.parts), keep_in(item<0>(to.parts), item<0>(from.parts)));
+  }
+
+  // e with its first kept value stored, in the destination if that is free and can hold it.
+  template <class Leaf, class E, class Kept = typename first_kept<E>::type>
+  auto keep_in(const Leaf& to, const E& e) {
+    if constexpr (requires {
+                    requires needs_stages<Kept> &&
+                                 Kept::rank == Leaf::rank&& std::is_same_v<element_t<Kept>, element_t<Leaf>>;
+                  }) {
+      const Kept& first = *find_first<Kept>(e);
+      const auto place =
+          make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}});
+      const bool fits = first.shape() == to.shape() && !disturbs(destination_of(to), e, false);
+      if (fits) assign_one(place, operand_of(first));
+      return replace_all<Kept>(e,
+                               [&](const Kept& kept) { return fits && same_values(kept, first) ? place : cut(kept); });
+    } else {
+      return e;
+    }
   }
 
   // Results of one shape are one stage, which can share their transforms.
@@ -277,6 +296,8 @@ class planner {
     } else if constexpr (!std::is_void_v<region_of<E, fuses>> || !std::is_void_v<sink_of<E, fuses>> ||
                          column_axis<E, fuses> != 0 || walks_an_axis<E>) {
       return materialise(e);
+    } else if constexpr (E::kind == op_kind::kept) {
+      return materialise<operand_type<E>, element_t<E>>(operand_of(e));
     } else if constexpr (E::kind == op_kind::filter) {
       return make_node(e.op,
                        materialise<operand_type<E>, stored_t<typename operand_type<E>::value_type>>(operand_of(e)));

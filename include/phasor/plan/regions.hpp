@@ -3,6 +3,7 @@
 // A region is a subtree whose rows depend only on the same rows of its leaves, and whose transforms all run the same
 // way: fused by one group design, or tiled through the executor's FFT.
 #pragma once
+#include <phasor/expr/banded.hpp>
 #include <phasor/expr/filter.hpp>
 #include <phasor/expr/transform.hpp>
 #include <phasor/kernels/fragments.hpp>
@@ -112,7 +113,7 @@ struct sink_trait<node<Op, Frames>, Fuses> : first_type<node<Op, Frames>> {};
 template <class E>
 inline constexpr bool keeps_width =
     E::kind == op_kind::elementwise || std::is_same_v<typename E::op_type, view_op<roll_map<-1>>> ||
-    (needs_whole_row(E::kind) && joins_region<E, true>);
+    (needs_whole_row(E::kind) && !requires { E::op_type::changes_width; } && joins_region<E, true>);
 
 // The layout in which a fused region's first transform leaves its rows. Unless `ThroughViews`, only one that the root
 // reaches at an unchanged width counts, so that the root's rows have exactly that layout's size.
@@ -127,18 +128,39 @@ struct layout_trait<node<transform_op<Kind, N, Axis>, Operand>, ThroughViews>
 template <class E>
 inline constexpr bool has_exact_layout = !std::is_void_v<layout_of<E>>;
 
-// Whether the type of E shows that its rows are no wider than that layout.
+// Whether each row of E is no wider than the widest of its operands', or has one element.
 template <class E>
-inline constexpr bool fits_layout = has_exact_layout<E>;
-template <class Op, class Operand>
-inline constexpr bool fits_layout<node<Op, Operand>> =
-    has_exact_layout<node<Op, Operand>> || Op::kind == op_kind::reduce ||
-    ((Op::kind == op_kind::elementwise || picks_along_axis<node<Op, Operand>> ||
-      std::is_same_v<Op, view_op<prefix_map>>) &&
-     fits_layout<Operand>);
+inline constexpr bool never_widens =
+    E::kind == op_kind::elementwise || picks_along_axis<E> ||
+    std::is_same_v<typename E::op_type, view_op<prefix_map>> || std::is_same_v<typename E::op_type, banded_op<true>>;
+
+// Whether the type of E shows that its rows have at most `Size` elements.
+template <class E, int Size>
+inline constexpr bool is_within = false;
+template <class Op, class... Operands, int Size>
+inline constexpr bool is_within<node<Op, Operands...>, Size> = [] {
+  using E = node<Op, Operands...>;
+  if constexpr (has_exact_layout<E>) return layout_of<E>::size <= Size;
+  else if constexpr (never_widens<E>) return (is_within<Operands, Size> && ...);
+  else
+    return E::rank == 0 || (Op::kind == op_kind::reduce && keeps_rows<E>) ||
+           std::is_same_v<Op, view_op<insert_map<-1>>>;
+}();
+
+// Whether it shows that they are no wider than the layout of its first transform.
+template <class E>
+concept fits_layout = is_within<E, layout_of<E, true>::size>;
 
 // The layout in which a sink takes the rows of E.
 template <class E>
 using sink_layout = std::conditional_t<has_exact_layout<E>, layout_of<E>, clipped<layout_of<E, true>>>;
+
+// A banded matrix also takes rows that are narrower than their layout, such as another's result.
+template <class E, class Design>
+concept publishable_in_part = std::is_same_v<typename layout_of<E, true>::design, Design> && fits_layout<E> &&
+                              fits_exchange<element_t<E>, layout_of<E, true>::size, Design>;
+template <bool Narrows, class Operand, bool Fuses>
+inline constexpr bool joins_region<node<banded_op<Narrows>, Operand>, Fuses> =
+    std::is_same_v<region_of<Operand, Fuses>, tiled_region> || publishable_in_part<Operand, region_of<Operand, Fuses>>;
 
 }  // namespace phasor::detail

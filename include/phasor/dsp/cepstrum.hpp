@@ -1,0 +1,78 @@
+// Cepstral features: the DCT, MFCC, and their slopes over time.
+#pragma once
+
+#include <optional>
+#include <phasor/dsp/decibels.hpp>
+#include <phasor/expr/banded.hpp>
+#include <phasor/expr/filter.hpp>
+#include <phasor/expr/transform.hpp>
+
+namespace phasor {
+namespace detail {
+
+[[gnu::cold]] inline banded_matrix dct_matrix(index_t count, index_t n, fft_norm norm) {
+  if (count < 1 || count > n) fail<shape_error>({"dct: cannot take ", count, " coefficients of ", n, " values"});
+  const double scale = 2 * scale_of(fft_kind::fft, 2 * n, norm);
+  const double first_scale = norm == fft_norm::ortho ? scale / std::sqrt(2.0) : scale;
+  return make_banded("dct", count, n, [&](index_t k, index_t i) {
+    return k == 0 ? first_scale : scale * unit_root(k * (2 * i + 1), 4 * n).re;
+  });
+}
+
+// The slope of the line that best fits the neighbours.
+struct fitted_slope : builtin_functor {
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
+    using Real = precision_t<T>;
+    T sum{};
+    PHASOR_DETAIL_ROLLED
+    for (int offset = 1; offset <= near.after(); ++offset) sum += (near[offset] - near[-offset]) * Real(offset);
+    const auto reach = static_cast<Real>(near.after());
+    return sum * (3 / (reach * (reach + 1) * (2 * reach + 1)));
+  }
+};
+
+}  // namespace detail
+
+/// The first `count` coefficients of SciPy's DCT-II along the last axis. It is a matrix product, for short rows.
+template <expression X>
+auto dct(const X& x, index_t count, fft_norm norm = fft_norm::backward) {
+  const index_t n = x.extent(detail::axis_from_end<-1, X::rank>());
+  return detail::banded_product<true>("dct", detail::dct_matrix(count, n, norm), x);
+}
+
+template <expression X>
+auto dct(const X& x, fft_norm norm = fft_norm::backward) {
+  return dct(x, x.extent(detail::axis_from_end<-1, X::rank>()), norm);
+}
+
+/// librosa's MFCC of mel powers [..., frames, bands], whose decibels are kept within `range` of each item's peak.
+template <expression X>
+auto mfcc(const X& mel_power, index_t count, double range = 80) {
+  return dct(clip_below_peak(decibels(mel_power), range), count, fft_norm::ortho);
+}
+
+template <class Values, class Lengths>
+auto mfcc(const ragged<Values, Lengths>& mel_power, index_t count, double range = 80) {
+  const auto levels = clip_below_peak(ragged{decibels(mel_power.values), mel_power.lengths}, range);
+  return ragged{dct(levels.values, count, fft_norm::ortho), levels.lengths};
+}
+
+/// The slope at each frame of the line that best fits `width` frames around it. The first and last frames repeat.
+template <int Axis = -2, expression X>
+auto deltas(const X& x, index_t width = 5) {
+  static_assert(detail::floating<detail::value_of<X>>, "phasor: deltas takes floating-point elements.");
+  if (width < 3 || width % 2 == 0)
+    detail::fail<shape_error>({"deltas: the width must be odd and at least 3, not ", width});
+  return detail::filtered<Axis>("deltas", detail::fitted_slope{}, x, width / 2, width / 2, pad_mode::edge);
+}
+
+/// Along the ragged axis.
+template <class Values, class Lengths>
+auto deltas(const ragged<Values, Lengths>& x, index_t width = 5) {
+  constexpr int axis = ragged<Values, Lengths>::axis;
+  const index_t frames = x.values.extent(axis);
+  return detail::zero_padded(deltas<axis>(detail::pad_each(x, 0, frames, frames, pad_mode::edge), width), x.lengths);
+}
+
+}  // namespace phasor

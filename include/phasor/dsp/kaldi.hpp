@@ -1,0 +1,121 @@
+// Kaldi's log filterbank features, without dither.
+#pragma once
+
+#include <phasor/dsp/mel.hpp>
+#include <phasor/dsp/stft.hpp>
+#include <phasor/expr/ragged.hpp>
+#include <phasor/expr/reductions.hpp>
+
+namespace phasor {
+
+/// The defaults are Kaldi's. Fields are only ever appended.
+struct kaldi_options {
+  double sample_rate = 16000;
+  index_t bands = 23;
+  double low = 20, high = 0;               ///< in hertz; a `high` of 0 or less counts from half the sample rate
+  std::optional<index_t> hop{};            ///< by default 10 ms
+  std::optional<phasor::window> window{};  ///< by default `povey` over 25 ms
+  double preemphasis = 0.97;
+  bool remove_dc = true;
+  bool snip_edges = true;  ///< or else there is a frame for each hop, and the signal is mirrored at its ends
+};
+
+namespace detail {
+
+// Kaldi subtracts each frame's mean, pre-emphasises the frame as if its first sample came twice, and windows it. All
+// that is linear, so it comes to three windows: on the samples, on those before them, and on the mean.
+struct kaldi_frames {
+  window on_samples, on_earlier, on_mean;
+  index_t before;  // how far the first frame starts before the signal
+  frame_counter counter;
+  bool remove_dc;
+};
+
+[[gnu::cold]] inline kaldi_frames plan_kaldi_frames(index_t n_fft, const kaldi_options& options) {
+  require_within(100, 1e9, options.sample_rate, "kaldi_fbank", "the sample rate");
+  require_within(0, 1, options.preemphasis, "kaldi_fbank", "the pre-emphasis");
+  const auto samples_in = [&](double ms) { return static_cast<index_t>(options.sample_rate * ms / 1000); };
+  const window taper = options.window ? *options.window : povey(samples_in(25));
+  const index_t width = taper.size(), hop = options.hop.value_or(samples_in(10));
+  require_at_least(1, hop, "kaldi_fbank", "the hop");
+  if (n_fft != width && n_fft != ceil_pow2(width))
+    fail<shape_error>({"kaldi_fbank: frames of ", width, " samples need n_fft ", ceil_pow2(width), ", not ", n_fft});
+
+  std::vector<double> on_samples = taper.samples(), on_earlier = on_samples, on_mean = on_samples;
+  for (double& weight : on_earlier) weight *= options.preemphasis;
+  for (double& weight : on_mean) weight *= 1 - options.preemphasis;
+  on_samples[0] = on_mean[0];
+  on_earlier[0] = 0;
+  return {window{on_samples},
+          window{on_earlier},
+          window{on_mean},
+          options.snip_edges ? 0 : width / 2 - hop / 2,
+          {options.snip_edges ? width : hop - hop / 2, hop, 0, frame_counter::whole_frames},
+          options.remove_dc};
+}
+
+}  // namespace detail
+
+/// Takes real [..., samples], or a ragged batch of them, to [..., frames, bands]. Kaldi's samples are on the scale of
+/// 16-bit integers.
+template <index_t N = 512>
+class kaldi_fbank {
+ public:
+  using length_type = typename framing<N>::length_type;
+
+  /// n_fft is the window's length, or as Kaldi has it by default, the power of two from there on.
+  kaldi_fbank(length_type n_fft, const kaldi_options& options)
+      : n_fft_{n_fft},
+        frames_{detail::plan_kaldi_frames(n_fft, options)},
+        mel_{mel_filterbank(
+            n_fft, {options.sample_rate, options.bands, options.low,
+                    options.high + (options.high > 0 ? 0 : options.sample_rate / 2), mel_convention::tensorflow})} {}
+
+  /// For windows of 257 to 512 samples, such as 25 ms at 16 kHz.
+  explicit kaldi_fbank(const kaldi_options& options = {}) : kaldi_fbank{fixed<N>, options} {}
+
+  template <expression X>
+  auto operator()(const X& x) const {
+    using namespace detail;
+    const index_t samples = x.extent(axis_from_end<-1, X::rank>());
+    return features(samples, [&](index_t before, index_t extent) {
+      return view_through(pad_map<-1>::make(samples, before, extent, extent, pad_mode::symmetric), as_node(x));
+    });
+  }
+
+  template <class Values, class Lengths>
+  auto operator()(const ragged<Values, Lengths>& x) const {
+    using namespace detail;
+    static_assert(ragged<Values, Lengths>::axis == -1, "phasor: kaldi_fbank takes a length for each signal.");
+    const auto mirrored = [&](index_t before, index_t extent) {
+      return pad_each(x, before, width(), extent, pad_mode::symmetric);
+    };
+    return zero_padded(features(x.values.extent(-1), mirrored), map(frames_.counter, bounded_lengths(x)));
+  }
+
+ private:
+  index_t width() const { return frames_.on_samples.size(); }
+
+  // mirrored(before, extent) is the signal from so far before its start.
+  template <class Mirrored>
+  auto features(index_t samples, const Mirrored& mirrored) const {
+    using namespace detail;
+    const index_t hop = frames_.counter.hop, extent = spanned_length(frames_.counter(samples), width(), hop);
+    const auto now = frame(mirrored(frames_.before, extent), width(), hop);
+    const auto earlier = frame(mirrored(frames_.before + 1, extent), width(), hop);
+    const auto level = sum<-1>(slice(now, 0, frames_.remove_dc ? width() : 0)) / static_cast<double>(width());
+    const auto windowed =
+        now * frames_.on_samples - earlier * frames_.on_earlier - with_trailing_axes<1>(level) * frames_.on_mean;
+    return log(maximum(mel_(abs2(rfft(windowed, n_fft_))), 0x1p-23));  // float's epsilon, in any precision
+  }
+
+  length_type n_fft_;
+  detail::kaldi_frames frames_;
+  filterbank mel_;
+};
+
+template <index_t N>
+kaldi_fbank(fixed_length<N>, const kaldi_options&) -> kaldi_fbank<N>;
+kaldi_fbank(index_t, const kaldi_options&) -> kaldi_fbank<runtime_length>;
+
+}  // namespace phasor

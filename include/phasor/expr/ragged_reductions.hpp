@@ -1,0 +1,97 @@
+// Reductions of a ragged batch, which leave its padding out.
+#pragma once
+
+#include <phasor/expr/ragged.hpp>
+#include <phasor/expr/statistics.hpp>
+
+namespace phasor {
+namespace detail {
+
+template <class Batch, int... Axes>
+consteval axis_set ragged_axes() {
+  constexpr axis_set axes = axes_of<decltype(Batch::values)::rank, Axes...>();
+  static_assert((axes & axis_bit(Batch::axis)) != 0,
+                "phasor: these axes leave out the ragged one, so reduce the batch's values instead.");
+  return axes;
+}
+
+// How many elements lie behind each result, with the reduced axes kept.
+template <axis_set Axes, class Values, class Lengths>
+auto ragged_count(const ragged<Values, Lengths>& x) {
+  constexpr axis_set inner = axis_bit(ragged<Values, Lengths>::axis) - 1, batch = ~(2 * inner + 1);
+  const shape<Values::rank> items{collapsed(extents_of(x.values.shape()), ~batch)};
+  return reduced < Axes & batch > (add_up{}, broadcast_to(item_lengths(x), items)) * reduced_part < Axes &
+         inner > (x.values.shape()).size();
+}
+
+template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
+auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Keep choice) {
+  const auto candidates = padded(x, extreme<Sign>::template identity<value_of<Values>>());
+  return extremum<Sign, Position, ragged_axes<ragged<Values, Lengths>, Axes...>()>(operation, candidates, choice);
+}
+
+}  // namespace detail
+
+template <int... Axes, class F, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto reduce(const F& functor, const detail::stored_t<detail::value_of<Values>>& identity,
+            const ragged<Values, Lengths>& x, Keep choice = {}) {
+  static_assert(detail::ragged_axes<ragged<Values, Lengths>, Axes...>() != 0);
+  return reduce<Axes...>(functor, identity, padded(x, identity), choice);
+}
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto sum(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  static_assert(detail::ragged_axes<ragged<Values, Lengths>, Axes...>() != 0);
+  return sum<Axes...>(padded(x), choice);
+}
+
+/// An empty item gives NaN.
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
+  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / detail::ragged_count<axes>(x), choice);
+}
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
+  constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
+  detail::require_at_least(0, ddof, "var", "ddof");
+  const ragged squares{abs2(x.values - mean<Axes...>(x, keepdims)), x.lengths};
+  return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
+                                 choice);
+}
+template <int... Axes, class Values, class Lengths>
+auto var(const ragged<Values, Lengths>& x, index_t ddof) {
+  return var<Axes...>(x, detail::drop_dims{}, ddof);
+}
+
+template <int... Axes, class Values, class Lengths>
+auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
+  static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");
+  detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
+  return detail::zero_padded((x.values - mean<Axes...>(x, keepdims)) / sqrt(var<Axes...>(x, keepdims) + epsilon),
+                             x.lengths);
+}
+
+/// An empty item gives the greatest value of its type, or infinity.
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto min(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  return detail::ragged_extremum<-1, false, Axes...>("min", x, choice);
+}
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto max(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  return detail::ragged_extremum<1, false, Axes...>("max", x, choice);
+}
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto argmin(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  return detail::ragged_extremum<-1, true, Axes...>("argmin", x, choice);
+}
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto argmax(const ragged<Values, Lengths>& x, Keep choice = {}) {
+  return detail::ragged_extremum<1, true, Axes...>("argmax", x, choice);
+}
+
+}  // namespace phasor

@@ -1,0 +1,88 @@
+// What speech pipelines cost on a GPU, and formulas that need only the host.
+#include "support/testing.hpp"
+
+namespace speech_tests {
+namespace {
+
+const ph::host_executor host;
+
+// Only its shape is looked at.
+auto audio_of(index_t seconds) {
+  static const float sample = 0;
+  return ph::host_view(&sample, {1, 16000 * seconds}, {0, 0});
+}
+
+bool is_one_kernel(const ph::schedule& plan) { return plan.kernels == 1 && plan.scratch_bytes == 0; }
+
+}  // namespace
+
+TEST_CASE("speech features need no more memory for ten hours than for a minute") {
+  const ph::framing framing{ph::fixed<400>, {.hop = 160}};
+  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
+  const std::vector<int> lengths{1000};
+  for (const index_t seconds : {60, 36000}) {
+    const auto x = audio_of(seconds);
+    CHECK(is_one_kernel(ph::explain(ph::decibels(mel(ph::abs2(ph::stft(x, framing)))))));
+    CHECK(is_one_kernel(ph::explain(ph::keras_ctc_features{}(ph::ragged{x, ph::view(lengths)}).values)));
+
+    const ph::schedule whisper = ph::explain(ph::whisper_log_mel{}(x));
+    CHECK(whisper.fused_transforms == 1);
+    CHECK(whisper.scratch_bytes < 17 << 10);
+  }
+}
+
+TEST_CASE("a ragged round trip and a step of Griffin-Lim are one kernel each") {
+  const ph::framing framing{ph::fixed<400>, {.hop = 160}};
+  const auto x = audio_of(1);
+  const std::vector<int> lengths{1000};
+  const auto [X, frames] = ph::stft(ph::ragged{x, ph::view(lengths)}, framing);
+  CHECK(is_one_kernel(ph::explain(ph::istft(ph::ragged{X * ph::abs(X), frames}, framing).values)));
+  CHECK(ph::explain(ph::istft(ph::ragged{X * ph::abs(X), frames}, framing).values).fused_transforms == 2);
+
+  const ph::tensor<float, 3> magnitude{host, X.shape()};
+  CHECK(is_one_kernel(ph::explain(ph::griffin_lim_step(magnitude, x, x, framing))));
+}
+
+TEST_CASE("the presets give each item of a ragged batch what it gets alone") {
+  dice random{1};
+  const std::vector<int> lengths{700, 1500, 1039};
+  const auto x = make_sample<float>(host, random, ph::shape{3, 1500}).tensor;
+  const ph::ragged batch{x, ph::view(lengths)};
+  const auto check = [&](const auto& preset) {
+    const auto [all, frames] = preset(batch);
+    const auto features = ph::evaluate(host, all);
+    for (int i = 0; i < 3; ++i) {
+      const auto alone = preset(ph::slice(ph::slice<0>(x, i, i + 1), 0, lengths[i]));
+      CHECK(ph::to_vector(host, frames)[i] == alone.extent(1));
+      reference::row expected = exact(ph::to_vector(host, alone));
+      expected.resize(static_cast<std::size_t>(features.size() / 3));
+      CHECK(error_of(host, ph::slice<0>(features, i, i + 1), expected) < 1e-6);
+    }
+  };
+  check(ph::whisper_log_mel{});
+  check(ph::kaldi_fbank{{.snip_edges = false}});
+}
+
+TEST_CASE("decibels convert both ways") {
+  const auto power = tensor_of<double>(host, {100, 0.5, 0});
+  CHECK(error_of(host, ph::decibels(power, 1e-3), exact<long double>({20, -3.01029995663981195214L, -30})) < 1e-15);
+  CHECK(error_of(host, ph::from_decibels(ph::decibels(power)), exact<double>({100, 0.5, 1e-10})) < 2e-15);
+}
+
+TEST_CASE("bad speech options are refused") {
+  const ph::tensor<float, 2> x{host, {4, 10}};
+  const ph::mel_options mel{.sample_rate = 16000, .bands = 8};
+  CHECK_REFUSED(ph::shape_error, "the shape (4, 10) does not end in 201", ph::mel_filterbank(400, mel)(x));
+  CHECK_REFUSED(ph::shape_error, "8 bands are more than the 5 bins", ph::mel_filterbank(8, mel));
+  CHECK_REFUSED(ph::argument_error, "sample rate must be positive", ph::mel_filterbank(400, {.bands = 8}));
+  CHECK_REFUSED(ph::argument_error, "from 0 to 8000, not 9000", ph::mel_filterbank(400, {16000, 8, 0, 9000}));
+  CHECK_REFUSED(ph::argument_error, "below 100, not 100", ph::mel_filterbank(400, {16000, 8, 100, 100}));
+  CHECK_REFUSED(ph::shape_error, "3 weights do not have the shape (2, 2)", ph::filterbank(2, 2, {1, 2, 3}));
+  CHECK_REFUSED(ph::argument_error, "weight 1 is not finite", ph::filterbank(1, 2, {1, NAN}));
+  CHECK_REFUSED(ph::shape_error, "cannot take 11 coefficients of 10 values", ph::dct(x, 11));
+  CHECK_REFUSED(ph::shape_error, "odd and at least 3, not 4", ph::deltas(x, 4));
+  CHECK_REFUSED(ph::argument_error, "the range must be from 0", ph::clip_below_peak(x, -1));
+  CHECK_REFUSED(ph::shape_error, "frames of 200 samples need n_fft 256", ph::kaldi_fbank{{.sample_rate = 8000}});
+}
+
+}  // namespace speech_tests
