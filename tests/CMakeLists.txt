@@ -72,7 +72,7 @@ phasor_add_cases(arrays elementwise index_views reductions shapes HOST unit/numb
 phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths registry stft streaming transforms
                  HOST docs/snippets.cpp EMULATED emulated/kernels.cpp emulated/large.cpp CUDA cuda/runtime.cu)
-phasor_add_cases(speech features ragged HOST unit/speech.cpp)
+phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
 
 # ---- Sweeps that are too long for `make test`.

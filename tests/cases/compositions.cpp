@@ -52,7 +52,7 @@ struct chain {
       constexpr unsigned choice = mixed(Seed);
       if constexpr (Steps % 3 == 0) extend<choice, Steps - 1>(transform < choice % 5 != 0 > (e));
       else
-        extend<choice, Steps - 1>(step < choice % 20, choice / 20 % 2 == 0 ? -1 : choice / 40 % 2 == 0 ? -2 : -3 > (e));
+        extend<choice, Steps - 1>(step < choice % 23, choice / 23 % 2 == 0 ? -1 : choice / 46 % 2 == 0 ? -2 : -3 > (e));
     }
   }
 
@@ -136,6 +136,16 @@ struct chain {
     } else if constexpr (Kind == 17 || Kind == 18) {
       expected = naive::fft(expected, Kind == 17 ? -2 : Axis, 6);
       return ph::fft < Kind == 17 ? -2 : Axis > (e, ph::fixed<6>);
+    } else if constexpr (Kind == 19) {
+      const index_t count = random.between(1, other[2]);
+      expected = naive::dct(expected, count);
+      return ph::dct(e, count);
+    } else if constexpr (Kind == 20) {
+      expected = naive::clip_below_peak(abs(expected), {Axis}, 0.5L);
+      return ph::clip_below_peak<Axis>(abs(e), 0.5);
+    } else if constexpr (Kind == 21) {
+      expected = naive::generate(other, [&](const auto& at) { return at[1] < at[0] + b ? expected.at(at) : 0; });
+      return ph::padded(ph::ragged{e, ph::iota(other[0]) + b});
     } else {
       expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
                   each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {

@@ -16,28 +16,14 @@ ph::filterbank random_bank(dice& random, index_t bands, index_t bins) {
   return {bands, bins, weights};
 }
 
-naive::array product(const naive::array& x, index_t outputs,
-                     const std::function<long double(index_t, index_t)>& weight) {
-  return naive::along(x, -1, outputs, [&](const row& line) {
-    row sums(static_cast<std::size_t>(outputs));
-    for (index_t i = 0; i < outputs; ++i)
-      for (index_t k = 0; k < std::ssize(line); ++k) sums[i] += weight(i, k) * line[k];
-    return sums;
-  });
-}
-
 naive::array through(const ph::filterbank& bank, const naive::array& x) {
-  return product(x, bank.bands(), [&](index_t band, index_t bin) { return bank.weights()[band * bank.bins() + bin]; });
+  return naive::product(x, bank.bands(),
+                        [&](index_t band, index_t bin) { return bank.weights()[band * bank.bins() + bin]; });
 }
 
 naive::array back_through(const ph::filterbank& bank, const naive::array& x) {
-  return product(x, bank.bins(), [&](index_t bin, index_t band) { return bank.weights()[band * bank.bins() + bin]; });
-}
-
-naive::array dct(const naive::array& x, index_t count) {
-  const long double step = std::numbers::pi_v<long double> / static_cast<long double>(2 * x.extent(-1));
-  return product(x, count,
-                 [&](index_t k, index_t i) { return 2 * std::cos(step * static_cast<long double>(k * (2 * i + 1))); });
+  return naive::product(x, bank.bins(),
+                        [&](index_t bin, index_t band) { return bank.weights()[band * bank.bins() + bin]; });
 }
 
 naive::array power(const naive::array& x) {
@@ -100,10 +86,8 @@ TEST_CASE("a floor below each item's peak works in its destination, unless that 
   const auto x = make_sample<float>(ex, random, ph::shape{2, 30, 40});
   const auto clipped = ph::clip_below_peak(ph::decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>)))), 6);
 
-  const naive::array levels = decibels(through(bank, power(naive::rfft(x.array(), 40))));
   const naive::array expected =
-      naive::zip(levels, naive::reduce(levels, {-2, -1}, naive::max),
-                 [](auto level, auto peak) { return std::max(level.real(), peak.real() - 6); });
+      naive::clip_below_peak(decibels(through(bank, power(naive::rfft(x.array(), 40)))), {-2, -1}, 6);
   CHECK(error_of(ex, clipped, expected) < 1e-6);
   CHECK(ph::explain(clipped).scratch_bytes == 2 * sizeof(float));
 

@@ -100,10 +100,8 @@ TEST_CASE("ragged reductions, floors and slopes leave the padding out") {
                    [](const auto& item) { return naive::standardize(item, {-2}, 1e-3L); }) < 2e-6);
   CHECK(error_of(ex, ph::mean(x), row{naive::mean(reference::join(items))}) < 1e-6);
 
-  CHECK(error_from(ph::clip_below_peak(x, 0.25).values, [](const naive::array& item) {
-          const long double floor = naive::max(item.values).real() - 0.25L;
-          return naive::map(item, [&](auto value) { return std::max(value.real(), floor); });
-        }) < 1e-6);
+  CHECK(error_from(ph::clip_below_peak(x, 0.25).values,
+                   [](const auto& item) { return naive::clip_below_peak(item, {-2, -1}, 0.25L); }) < 1e-6);
   CHECK(error_from(ph::deltas(x).values, [](const naive::array& item) {
           return naive::filter(item, -2, 2, 2, "edge", [](const row& near) {
             return (near[3] - near[1] + 2.0L * (near[4] - near[0])) / 10.0L;

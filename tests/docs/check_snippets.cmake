@@ -6,8 +6,9 @@ function(read_without_spaces path out)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-foreach(source examples/synthesis.cu tests/docs/snippets.cpp tests/cuda/runtime.cu)
-  read_without_spaces(${ROOT}/${source} text)
+file(GLOB_RECURSE sources ${ROOT}/tests/*.c[pu]* ${ROOT}/examples/*.c[pu]* ${ROOT}/bench/*.[ch][pu]*)
+foreach(source IN LISTS sources)
+  read_without_spaces(${source} text)
   string(APPEND compiled "${text}")
 endforeach()
 

@@ -123,6 +123,26 @@ array irfft(const array& x, index n) {
   return along(x, -1, n, [&](const row& line) { return reference::irfft(line, n); });
 }
 
+array product(const array& x, index outputs, const std::function<long double(index, index)>& weight) {
+  return along(x, -1, outputs, [&](const row& line) {
+    row sums(static_cast<std::size_t>(outputs));
+    for (index i = 0; i < outputs; ++i)
+      for (index k = 0; k < std::ssize(line); ++k) sums[i] += weight(i, k) * line[k];
+    return sums;
+  });
+}
+
+array dct(const array& x, index count) {
+  const long double step = std::acos(-1.0L) / static_cast<long double>(2 * x.extent(-1));
+  return product(x, count,
+                 [&](index k, index i) { return 2 * std::cos(step * static_cast<long double>(k * (2 * i + 1))); });
+}
+
+array clip_below_peak(const array& x, const std::vector<int>& axes, long double range) {
+  return zip(x, reduce(x, axes, max),
+             [&](number value, number peak) { return std::max(value.real(), peak.real() - range); });
+}
+
 array cumsum(const array& x, int axis) {
   return along(x, axis, x.extent(axis), [](row line) {
     std::partial_sum(line.begin(), line.end(), line.begin());

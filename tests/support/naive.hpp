@@ -42,6 +42,9 @@ array fft(const array& x, int axis, index n);
 array ifft(const array& x, int axis, index n);
 array rfft(const array& x, index n);
 array irfft(const array& x, index n);
+array product(const array& x, index outputs, const std::function<long double(index, index)>& weight);  // along rows
+array dct(const array& x, index count);
+array clip_below_peak(const array& x, const std::vector<int>& axes, long double range);
 array cumsum(const array& x, int axis);
 array softmax(const array& x, int axis);
 array standardize(const array& x, const std::vector<int>& axes, long double epsilon);

@@ -1,4 +1,6 @@
-// What speech pipelines cost on a GPU, and formulas that need only the host.
+// What speech pipelines cost on a GPU, formulas that need only the host, and the code of docs/speech.md.
+#include <iostream>
+
 #include "support/testing.hpp"
 
 namespace speech_tests {
@@ -61,6 +63,34 @@ TEST_CASE("the presets give each item of a ragged batch what it gets alone") {
   };
   check(ph::whisper_log_mel{});
   check(ph::kaldi_fbank{{.snip_edges = false}});
+}
+
+TEST_CASE("the guide to speech") {
+  const ph::host_executor gpu;
+  const auto x = ph::evaluate(gpu, ph::cast<float>(ph::sin(ph::iota(ph::shape{2, 16000}) * 0.2)));
+  const ph::framing framing{ph::fixed<400>, {.hop = 160}};
+  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
+  const auto log_mel = ph::decibels(mel(ph::abs2(ph::stft(x, framing))));
+  std::cout << ph::explain(log_mel) << '\n';
+  CHECK(ph::explain(log_mel).stages[0] == "fused: rfft 400, filterbank, store; 202 rows, 10 threads each");
+
+  const ph::whisper_log_mel whisper{80};
+  const auto input_features = ph::permute<0, 2, 1>(whisper(ph::pad(x, 0, 480000 - x.extent(-1))));
+  CHECK(input_features.shape() == ph::shape{2, 80, 3000});
+  CHECK(ph::explain(input_features).scratch_bytes < 1000);
+
+  const auto lengths = tensor_of<int>(gpu, {16000, 1600});
+  const ph::tensor<float, 3> features{gpu, log_mel.shape()};
+  const ph::tensor<index_t, 1> counts{gpu, {2}};
+  const auto [X, frames] = ph::stft(ph::ragged{x, lengths}, framing);
+  const auto normalised = ph::standardize<-2>(ph::ragged{ph::decibels(mel(ph::abs2(X))), frames});
+  ph::assign(gpu, ph::tie(features, counts), ph::tie(normalised.values, normalised.lengths));
+  CHECK(ph::to_vector(gpu, counts) == std::vector<index_t>{101, 11});
+
+  const ph::inverse_filterbank unmel{mel};
+  const auto magnitude = ph::sqrt(unmel(ph::from_decibels(log_mel)));
+  const auto restored = ph::griffin_lim(gpu, magnitude, framing, {.iterations = 60});
+  CHECK(std::abs(naive::var(exact(ph::to_vector(gpu, restored))) - 0.5L) < 0.1);  // the power of a sine
 }
 
 TEST_CASE("decibels convert both ways") {

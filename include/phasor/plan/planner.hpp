@@ -19,6 +19,14 @@ inline constexpr int max_fused_transforms = 4;
 // A group takes the channels of a mix one after another. With more, the few groups would leave the GPU idle.
 inline constexpr index_t max_fused_channels = 64;
 
+template <class Op>
+inline constexpr bool is_swap = false;
+template <int Outer, int Inner>
+inline constexpr bool is_swap<view_op<swap_map<Outer, Inner>>> = true;
+
+template <class Leaf, class Kept>
+concept can_keep = needs_stages<Kept> && Kept::rank == Leaf::rank && std::is_same_v<element_t<Kept>, element_t<Leaf>>;
+
 template <class Backend>
 class planner {
  public:
@@ -39,25 +47,24 @@ class planner {
 
   template <class Leaf, class E>
   void assign_all(const tied<Leaf>& to, const tied<E>& from) {
-    assign_one(item<0>(to.parts), keep_in(item<0>(to.parts), item<0>(from.parts)));
+    assign_keeping(item<0>(to.parts), item<0>(from.parts));
   }
 
-  // e with its first kept value stored, in the destination if that is free and can hold it.
+  // The first kept value is stored in the destination, if that is free and can hold it.
   template <class Leaf, class E, class Kept = typename first_kept<E>::type>
-  auto keep_in(const Leaf& to, const E& e) {
-    if constexpr (requires {
-                    requires needs_stages<Kept> &&
-                                 Kept::rank == Leaf::rank&& std::is_same_v<element_t<Kept>, element_t<Leaf>>;
-                  }) {
+  void assign_keeping(const Leaf& to, const E& e) {
+    if constexpr (is_swap<typename E::op_type>) {
+      assign_keeping(viewed(e.op.map, to), operand_of(e));
+    } else if constexpr (can_keep<Leaf, Kept>) {
       const Kept& first = *find_first<Kept>(e);
       const auto place =
           make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}});
       const bool fits = first.shape() == to.shape() && !disturbs(destination_of(to), e, false);
       if (fits) assign_one(place, operand_of(first));
-      return replace_all<Kept>(e,
-                               [&](const Kept& kept) { return fits && same_values(kept, first) ? place : cut(kept); });
+      assign_one(to, replace_all<Kept>(
+                         e, [&](const Kept& kept) { return fits && same_values(kept, first) ? place : cut(kept); }));
     } else {
-      return e;
+      assign_one(to, e);
     }
   }
 

@@ -12,6 +12,7 @@ namespace {
 constexpr std::string_view magic{"\x93NUMPY\x01\x00", 8};
 
 std::string type_code(const array& a) {
+  if (a.is_integer) return "'<i8'";
   return a.is_complex ? (a.is_double ? "'<c16'" : "'<c8'") : (a.is_double ? "'<f8'" : "'<f4'");
 }
 
@@ -19,7 +20,7 @@ template <class Real>
 double read_part(std::istream& file) {
   Real part = 0;
   file.read(reinterpret_cast<char*>(&part), sizeof part);
-  return part;
+  return static_cast<double>(part);
 }
 
 template <class Real>
@@ -43,13 +44,16 @@ array read_npy(const std::filesystem::path& path) {
   file.read(header.data(), std::ssize(header));
 
   const auto has = [&](const std::string& text) { return header.find(text) != std::string::npos; };
-  array result{{}, {}, has("'<c"), has("'<f8'") || has("'<c16'")};
-  require(has(type_code(result)) && has("'fortran_order': False") && has("("), "does not hold floats in C order");
+  array result{{}, {}, has("'<c"), has("'<f8'") || has("'<c16'"), has("'<i8'")};
+  require(has(type_code(result)) && has("'fortran_order': False") && has("("),
+          "does not hold floats or 64-bit integers in C order");
   std::istringstream extents{header.substr(header.find('(') + 1)};
   phasor::index_t count = 1;
   for (phasor::index_t extent = 0; extents >> extent; extents.ignore()) count *= result.shape.emplace_back(extent);
 
-  const auto read = result.is_double ? read_part<double> : read_part<float>;
+  const auto read = result.is_integer  ? read_part<std::int64_t>
+                    : result.is_double ? read_part<double>
+                                       : read_part<float>;
   for (phasor::index_t i = 0; i < count && file; ++i) {
     const double re = read(file), im = result.is_complex ? read(file) : 0;
     result.values.emplace_back(re, im);
@@ -66,7 +70,9 @@ void write_npy(const std::filesystem::path& path, const array& from) {
 
   std::ofstream file{path, std::ios::binary};
   file << magic << static_cast<char>(header.size() % 256) << static_cast<char>(header.size() / 256) << header;
-  const auto write = from.is_double ? write_part<double> : write_part<float>;
+  const auto write = from.is_integer  ? write_part<std::int64_t>
+                     : from.is_double ? write_part<double>
+                                      : write_part<float>;
   for (const auto& value : from.values) {
     write(file, value.re);
     if (from.is_complex) write(file, value.im);

@@ -32,9 +32,14 @@ std::string test_case::problem_with(const std::string& name, const array& result
   if (!exists(folder_ / (file_stem("expected", name) + ".npy"))) return {};
   const array expected = input(file_stem("expected", name));
   if (result.shape != expected.shape) return "the shape differs";
-  if (result.is_complex != expected.is_complex) return "the kind of element differs";
+  if (result.is_complex != expected.is_complex || result.is_integer != expected.is_integer)
+    return "the kind of element differs";
   double error = 0, size = 0, largest_error = 0, peak = 0;
   for (std::size_t i = 0; i < expected.values.size(); ++i) {
+    if (expected.is_integer || std::isinf(expected.values[i].re)) {
+      if (result.values[i] != expected.values[i]) return "element " + std::to_string(i) + " differs";
+      continue;
+    }
     const auto difference = result.values[i] - expected.values[i];
     error += abs2(difference);
     size += abs2(expected.values[i]);

@@ -57,5 +57,6 @@ results run_convolution_op<float>(const test_case& c);
 template <>
 results run_convolution_op<double>(const test_case& c);
 results run_mask_op(const test_case& c);
+results run_speech_op(const test_case& c);
 
 }  // namespace conformance

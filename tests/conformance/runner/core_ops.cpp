@@ -41,7 +41,7 @@ array framed_op(const test_case& c, Length n_fft) {
     return unbatched(ph::overlap_add(window_of(c) * ph::irfft(spectrum, n_fft), c.integer("hop")), magnitude, 2);
   }
   const ph::framing framing{n_fft, framing_of(c)};
-  const auto length = c.has("length") ? std::optional{c.integer("length")} : std::nullopt;
+  const auto length = length_of(c);
   if (c.is("op", "istft")) {
     const array spectrum = c.input("spectrum");
     return unbatched(ph::istft(framed<complex>(spectrum), framing, length), spectrum, 2);

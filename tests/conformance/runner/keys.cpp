@@ -53,4 +53,18 @@ ph::framing_options framing_of(const test_case& c) {
   return options;
 }
 
+std::optional<ph::index_t> length_of(const test_case& c) {
+  return c.has("length") ? std::optional{c.integer("length")} : std::nullopt;
+}
+
+ph::filterbank mel_of(const test_case& c) {
+  auto rules = c.choice<ph::mel_convention>("convention", {{"librosa", ph::mel_convention::librosa},
+                                                           {"torch", ph::mel_convention::torchaudio},
+                                                           {"tensorflow", ph::mel_convention::tensorflow}});
+  rules.scale = c.choice<ph::mel_scale>("mel_scale", {{"slaney", ph::mel_scale::slaney}, {"htk", ph::mel_scale::htk}});
+  rules.unit_area = c.has("mel_norm");
+  return ph::mel_filterbank(c.integer("n_fft"),
+                            {c.number("sample_rate"), c.integer("n_mels"), c.number("fmin"), c.number("fmax"), rules});
+}
+
 }  // namespace conformance

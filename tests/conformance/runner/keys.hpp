@@ -1,5 +1,6 @@
 // From a case's keys to phasor's options.
 #pragma once
+#include <phasor/dsp/mel.hpp>
 #include <phasor/dsp/stft.hpp>
 
 #include "case.hpp"
@@ -9,5 +10,7 @@ namespace conformance {
 phasor::fft_norm norm_of(const test_case& c);
 phasor::window window_of(const test_case& c);
 phasor::framing_options framing_of(const test_case& c);
+std::optional<phasor::index_t> length_of(const test_case& c);
+phasor::filterbank mel_of(const test_case& c);
 
 }  // namespace conformance

@@ -17,21 +17,18 @@ bool must_fuse(const test_case& c) {
   return !on_host && c.has("n_fft") && lengths.contains(c.text("n_fft"));
 }
 
-bool must_run(const test_case& c) {
-  const std::set<std::string> ops{"hpss", "layer_norm", "mask_grad", "synthesis_grad"};
-  return c.is("group", "core") || c.is("group", "convolution") || ops.contains(c.text("op"));
-}
-
 conformance::results results_of(const test_case& c) {
   using namespace conformance;
   const bool is_double = c.is("precision", "double");
   if (c.is("group", "core")) return is_double ? run_core_op<double>(c) : run_core_op<float>(c);
   if (c.is("group", "convolution")) return is_double ? run_convolution_op<double>(c) : run_convolution_op<float>(c);
-  return is_double ? results{} : run_mask_op(c);
+  if (is_double) return {};
+  const results found = run_mask_op(c);
+  return found.empty() ? run_speech_op(c) : found;
 }
 
-// What is wrong, empty if nothing is; no value if the case was skipped.
-std::optional<std::string> run_case(const fs::path& folder, const fs::path& results) {
+// What is wrong, empty if nothing is.
+std::string run_case(const fs::path& folder, const fs::path& results) {
   const test_case c{folder};
   const auto fresh = [&](const std::string& name) {
     fs::create_directories(results);
@@ -46,7 +43,7 @@ std::optional<std::string> run_case(const fs::path& folder, const fs::path& resu
     ph::registry::clear();
     const ph::index_t plans = ph::registry::stats().plans_created;
     const conformance::results all = results_of(c);
-    if (all.empty()) return {};
+    if (all.empty()) return "its op is unknown in its precision";
     std::string problems;
     for (const auto& [name, result] : all) {
       write_npy(fresh(conformance::file_stem("result", name) + ".npy"), result);
@@ -66,15 +63,14 @@ std::optional<std::string> run_case(const fs::path& folder, const fs::path& resu
 }
 
 int run_all(const fs::path& cases, const fs::path& results) {
-  int passed = 0, failed = 0, skipped = 0;
+  int passed = 0, failed = 0;
   for (const fs::path& folder : std::set<fs::path>{fs::directory_iterator{cases}, {}}) {
     if (!fs::exists(folder / "case.txt")) continue;
-    auto problem = run_case(folder, results / folder.filename());
-    if (!problem && must_run(test_case{folder})) problem = "its op is unknown";
-    ++(!problem ? skipped : problem->empty() ? passed : failed);
-    if (problem && !problem->empty()) std::cout << "FAIL " << folder.filename().string() << ": " << *problem << '\n';
+    const std::string problem = run_case(folder, results / folder.filename());
+    ++(problem.empty() ? passed : failed);
+    if (!problem.empty()) std::cout << "FAIL " << folder.filename().string() << ": " << problem << '\n';
   }
-  std::cout << "conformance: " << passed << " passed, " << failed << " failed, " << skipped << " skipped\n";
+  std::cout << "conformance: " << passed << " passed, " << failed << " failed\n";
   return failed == 0 && passed > 0 ? 0 : 1;
 }
 

@@ -24,7 +24,7 @@ results mask_grad(const test_case& c, Length n_fft) {
   const array x = c.input("x"), mask = c.input("mask");
   const auto gain = framed<complex>(mask);
   const auto X = ph::stft(signals(x), framing);
-  const auto length = c.has("length") ? std::optional{c.integer("length")} : std::nullopt;
+  const auto length = length_of(c);
   const auto G = ph::istft_adjoint(signals(c.input("grad_y")), framing, X.extent(-2));
   return {{"y", unbatched(ph::istft(X * gain, framing, length), x, 1)},
           {"grad_x", unbatched(ph::stft_adjoint(G * conj(gain), framing, x.shape.back()), x, 1)},

@@ -24,7 +24,7 @@ template <class T, int Rank>
 ph::tensor<T, Rank> uploaded(const array& from, const ph::shape<Rank>& shape) {
   std::vector<T> values;
   for (const auto& value : from.values) {
-    if constexpr (std::is_same_v<T, real>) values.push_back(static_cast<real>(value.re));
+    if constexpr (std::is_arithmetic_v<T>) values.push_back(static_cast<T>(value.re));
     else values.push_back(complex{value});
   }
   return ph::evaluate(ex, ph::view(values, shape));
@@ -50,8 +50,9 @@ inline ph::shape<3> around(const array& x, index_t axis) {
 
 template <class E>
 array downloaded(const E& e, const extents& shape) {
-  array result{shape, {}, std::is_same_v<typename E::value_type, complex>, std::is_same_v<real, double>};
-  for (const auto& value : ph::to_vector(ex, e)) result.values.emplace_back(value);
+  using T = typename E::value_type;
+  array result{shape, {}, std::is_same_v<T, complex>, std::is_same_v<real, double>, std::is_integral_v<T>};
+  for (const auto& value : ph::to_vector(ex, e)) result.values.push_back(ph::complex<double>{} + value);
   return result;
 }
 
