@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(tones, "a complex tone is resampled") {
 TEST_CASE_FIXTURE(tones, "welch finds a tone's power under a linear trend") {
   const auto x = ph::evaluate(ex, 2 * cos(ph::iota(400) * (turn / 4)) + 0.5 * ph::iota(400));
   const auto power =
-      ph::to_vector(ex, ph::welch(x, 100, {.scaling = ph::psd_scaling::spectrum, .detrend = ph::detrend::linear}));
+      ph::to_vector(ex, ph::welch(x, 100, {.scaling = ph::psd_scaling::spectrum, .detrend = ph::detrend_mode::linear}));
   CHECK(power[25] == doctest::Approx(2).epsilon(1e-4));
   CHECK(power[1] < 0.01);
   CHECK_REFUSED(ph::shape_error, "to fill the window, must be at least 512, not 400", ph::welch(x, 512));

@@ -2,29 +2,17 @@
 // at its input. As in PyTorch, the gradient at a complex value is d/dRe + j d/dIm.
 #pragma once
 #include <phasor/dsp/stft.hpp>
-#include <phasor/expr/index_op.hpp>
+#include <phasor/expr/generators.hpp>
 #include <phasor/expr/pad_adjoint.hpp>
 
 namespace phasor {
 namespace detail {
 
 // Each bin but DC and Nyquist stands for two, which the inverse transform counts and the forward one does not.
-template <bool Doubles>
-struct weigh_paired_bins : builtin_functor {
-  static constexpr const char* name = "adjoint";
-  index_t n;
-
-  template <class Bin>
-  PHASOR_DETAIL_INLINE auto operator()(Bin bin, index_t k) const {
-    using Real = transform_precision_t<Bin>;
-    return in_precision<Real>(bin) * static_cast<Real>(k == 0 || 2 * k == n ? 1.0F : Doubles ? 2.0F : 0.5F);
-  }
-};
-
-template <bool Doubles, int Axis, class X>
-auto weighed_bins(const X& bins, index_t n) {
+template <int Axis, class X>
+auto weighed_bins(const X& bins, index_t n, double paired) {
   constexpr int axis = axis_from_end<Axis, X::rank>();
-  return map_operands(weigh_paired_bins<Doubles>{{}, n}, bins, counting_along<axis>(bins.extent(axis)));
+  return bins * one_sided_weights<axis>(bins.extent(axis), n, paired);
 }
 
 // The norm that gives the other direction the same scale.
@@ -37,13 +25,13 @@ inline fft_norm opposite(fft_norm norm) {
 /// Of `rfft(x, n, norm)`: [..., n / 2 + 1] to real [..., n].
 template <int Axis = -1, expression G, detail::transform_length Length>
 auto rfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
-  return irfft<Axis>(detail::weighed_bins<false, Axis>(gradient, n), n, detail::opposite(norm));
+  return irfft<Axis>(detail::weighed_bins<Axis>(gradient, n, 0.5), n, detail::opposite(norm));
 }
 
 /// Of `irfft(X, n, norm)`: real [..., n] to [..., n / 2 + 1].
 template <int Axis = -1, expression G, detail::transform_length Length>
 auto irfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
-  return detail::weighed_bins<true, Axis>(rfft<Axis>(gradient, n, detail::opposite(norm)), n);
+  return detail::weighed_bins<Axis>(rfft<Axis>(gradient, n, detail::opposite(norm)), n, 2);
 }
 
 /// Of `frame(x, width, hop)`: [..., frames, width] to [..., samples].

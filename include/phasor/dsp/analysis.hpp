@@ -2,17 +2,18 @@
 #pragma once
 #include <phasor/dsp/filters.hpp>
 #include <phasor/dsp/overlap_save.hpp>
+#include <phasor/expr/generators.hpp>
 #include <phasor/expr/statistics.hpp>
 
 namespace phasor {
 
 /// What is subtracted from each frame before its window.
-enum class detrend : unsigned char { none, constant, linear };
+enum class detrend_mode : unsigned char { none, constant, linear };
 
 /// `density` is power per hertz, and `spectrum` the power of a tone at each bin.
 enum class psd_scaling : unsigned char { density, spectrum };
 
-enum class average : unsigned char { mean, median };
+enum class psd_average : unsigned char { mean, median };
 
 /// Fields are only ever appended.
 struct welch_options {
@@ -20,29 +21,22 @@ struct welch_options {
   std::optional<phasor::window> window{};  ///< at most n_fft long; by default `hann(n_fft)`
   double sample_rate = 1;
   psd_scaling scaling = psd_scaling::density;
-  phasor::detrend detrend = detrend::constant;
+  detrend_mode detrend = detrend_mode::constant;
 };
 
 namespace detail {
 
-// 2 for a bin below Nyquist, which stands for its negative frequency too, 1 for DC and Nyquist, and 0 above.
-template <int Axis>
-auto one_sided_weights(index_t bins, index_t n) {
-  const auto k = counting_along<Axis>(bins);
-  return where(k == 0 || 2 * k == n, 1, where(2 * k < n, 2, 0));
-}
-
 // A trend that is not wanted is fitted to no samples, which gives zero and reads nothing.
 template <class Frames>
-auto detrended(const Frames& frames, detrend kind) {
+auto detrended(const Frames& frames, detrend_mode kind) {
   const index_t width = frames.extent(-1);
   const auto time = counting(shape{frames.extent(-1)}) - static_cast<double>(width - 1) / 2;
   const double spread = static_cast<double>(width) * (static_cast<double>(width) * static_cast<double>(width) - 1) / 12;
   const auto total = [&](const auto& terms, bool wanted) {
     return sum<-1>(slice(terms, 0, wanted ? width : 0), keepdims);
   };
-  const auto level = frames - total(frames, kind != detrend::none) / width;
-  return level - time * total(level * time, kind == detrend::linear) / greater(spread, 0.5);
+  const auto level = frames - total(frames, kind != detrend_mode::none) / width;
+  return level - time * total(level * time, kind == detrend_mode::linear) / greater(spread, 0.5);
 }
 
 // The expected median of this many powers of noise, over their mean.
@@ -61,7 +55,7 @@ auto hilbert(const X& x, Length n) {
   static_assert(!detail::nonreal<detail::value_of<X>>, "phasor: hilbert takes real values.");
   constexpr int axis = detail::axis_from_end<Axis, X::rank>();
   const auto spectrum = fft<axis>(x, n);
-  return ifft<axis>(spectrum * detail::one_sided_weights<axis>(n, n), n);
+  return ifft<axis>(spectrum * detail::one_sided_weights<axis>(n, n, 2), n);
 }
 template <int Axis = -1, expression X>
 auto hilbert(const X& x) {
@@ -91,7 +85,7 @@ auto resample(const X& x, To to) {
 }
 
 /// Welch's estimate of the one-sided power spectrum: real [..., samples] to [..., n_fft / 2 + 1].
-template <average Average = average::mean, expression X, detail::transform_length Length>
+template <psd_average Average = psd_average::mean, expression X, detail::transform_length Length>
 auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
   using namespace detail;
   require_at_least(1, n_fft, "welch", "n_fft");
@@ -109,8 +103,8 @@ auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
     throw argument_error{"welch: the sample rate must be positive and finite, and the window must not sum to zero"};
 
   const auto power = abs2(rfft(detrended(frame(x, width, hop), options.detrend) * taper, n_fft));
-  const auto sides = one_sided_weights<-1>(power.extent(-1), n_fft);
-  if constexpr (Average == average::mean) return mean<-2>(power) * (sides / divisor);
+  const auto sides = one_sided_weights<-1>(power.extent(-1), n_fft, 2);
+  if constexpr (Average == psd_average::mean) return mean<-2>(power) * (sides / divisor);
   else return median<-2>(power) * (sides / (divisor * median_bias(power.extent(-2))));
 }
 

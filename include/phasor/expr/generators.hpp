@@ -13,6 +13,13 @@ inline double bin_width(const char* operation, index_t n, double spacing) {
   return 1 / (static_cast<double>(n) * spacing);
 }
 
+// `paired` for a bin below Nyquist, which stands for its negative frequency too, 1 for DC and Nyquist, and 0 above.
+template <int Axis>
+auto one_sided_weights(index_t bins, index_t n, double paired) {
+  const auto k = counting_along<Axis>(bins);
+  return where(k == 0 || 2 * k == n, 1.0, where(2 * k < n, paired, 0.0));
+}
+
 }  // namespace detail
 
 /// 0, 1, 2, ... in C order, as `index_t`.

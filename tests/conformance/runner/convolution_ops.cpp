@@ -63,12 +63,12 @@ array welch(const test_case& c) {
   const ph::welch_options options{c.integer("hop"), window_of(c), c.number("sample_rate"),
                                   c.choice<ph::psd_scaling>("scaling", {{"density", ph::psd_scaling::density},
                                                                         {"spectrum", ph::psd_scaling::spectrum}}),
-                                  c.choice<ph::detrend>("detrend", {{"none", ph::detrend::none},
-                                                                    {"constant", ph::detrend::constant},
-                                                                    {"linear", ph::detrend::linear}})};
+                                  c.choice<ph::detrend_mode>("detrend", {{"none", ph::detrend_mode::none},
+                                                                         {"constant", ph::detrend_mode::constant},
+                                                                         {"linear", ph::detrend_mode::linear}})};
   const auto signal = batched<Real, 1>(x);
   return with_length<256, ph::runtime_length>(c, [&](auto n_fft) {
-    if (c.is("average", "median")) return unbatched(ph::welch<ph::average::median>(signal, n_fft, options), x, 1);
+    if (c.is("average", "median")) return unbatched(ph::welch<ph::psd_average::median>(signal, n_fft, options), x, 1);
     return unbatched(ph::welch(signal, n_fft, options), x, 1);
   });
 }
