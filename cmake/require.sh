@@ -19,9 +19,17 @@ for need in "$@"; do
       ;;
     linters)
       program clang-format-19 clang-format-19
-      program clang-tidy-19 clang-tidy-19
+      program clang-tidy-22 clang-tidy-22
+      program pkg-config pkg-config
       python3 -c 'import ensurepip' &>/dev/null || missing+=(python3-venv)
       ;;
+    dlpack) header dlpack/dlpack.h libdlpack-dev ;;
+    git) program git git ;;
+    mpi)
+      program mpicxx libopenmpi-dev
+      program mpirun openmpi-bin
+      ;;
+    clang) program clang++-19 clang-19 ;;
     nvcc) has "${CUDACXX:-nvcc}" || { echo "This needs nvcc, from the CUDA Toolkit, on the PATH." >&2 && exit 1; } ;;
     *) echo "require.sh: unknown need $need" >&2 && exit 2 ;;
   esac
