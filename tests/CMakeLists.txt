@@ -126,4 +126,5 @@ foreach(example denoise neural_field)
 endforeach()
 
 add_subdirectory(conformance)
+add_subdirectory(interop)
 add_subdirectory(must_not_compile)

@@ -69,16 +69,26 @@ auto view_in(T* data, const shape<Rank>& extents, const stride_list<Rank>& strid
                                                strides.given ? strides.values : packed_strides<Rank>(extents)};
 }
 
-template <class T, int Rank, memory_space Space>
-coords<Rank> strides_of(const tensor_view<T, Rank, Space>& v) {
-  coords<Rank> strides{};
-  for (int axis = 0; axis < Rank; ++axis) strides[axis] = v.stride(axis);
+// Of a view or a tensor.
+template <class Array>
+coords<Array::rank> strides_of(const Array& array) {
+  coords<Array::rank> strides{};
+  for (int axis = 0; axis < Array::rank; ++axis) strides[axis] = array.stride(axis);
   return strides;
 }
 
+// The space and the address of what a container's pointer points to. interop/thrust.hpp adds Thrust's pointers.
+template <class Pointer>
+struct pointee;
+template <class T>
+struct pointee<T*> {
+  static constexpr memory_space space = memory_space::host;
+  static T* address(T* pointer) { return pointer; }
+};
+
 template <class C>
 concept contiguous_container = requires(C& container) {
-  requires std::is_pointer_v<decltype(container.data())>;
+  pointee<decltype(container.data())>::space;
   container.size(), container.begin();
 };
 
@@ -108,14 +118,15 @@ auto host_view(T* data, const detail::any_integer (&extents)[Rank], detail::opti
   return host_view(data, shape<Rank>{detail::coords_of(extents)}, strides);
 }
 
-/// A host view of all of a vector, array or span.
+/// A view of all of a vector, array or span. It is a host view unless the container's pointer type says otherwise.
 template <detail::contiguous_container Container, int Rank>
 auto view(Container&& container, const shape<Rank>& extents) {
   static_assert(std::is_lvalue_reference_v<Container> || detail::borrowing_container<Container>,
                 "phasor: a view of a temporary container would dangle, so name the container first.");
   if (static_cast<index_t>(container.size()) != extents.size())
     detail::fail<shape_error>({"view: a container of shape (", container.size(), ") cannot take the shape ", extents});
-  return host_view(container.data(), extents);
+  using data = detail::pointee<decltype(container.data())>;
+  return detail::view_in<data::space>(data::address(container.data()), extents, {});
 }
 template <detail::contiguous_container Container, int Rank>
 auto view(Container&& container, const detail::any_integer (&extents)[Rank]) {

@@ -1,6 +1,7 @@
 // assign, prepare, evaluate and to_vector: where an expression meets an executor.
 #pragma once
 #include <phasor/exec/host_executor.hpp>
+#include <phasor/exec/tracer.hpp>
 #include <phasor/plan/checks.hpp>
 #include <phasor/plan/planner.hpp>
 #include <vector>
@@ -41,6 +42,7 @@ void run_assignment(const Executor& ex, const To& to, const From& from, bool pre
     assignment<To, From>::check(to, from);
     require_tensors_in(Executor::space, to);
     if constexpr (!uploads) require_tensors_in(Executor::space, from);
+    const traced_call traced{preparing ? "phasor::prepare " : "phasor::assign ", item<0>(to.parts).shape()};
 
     // Views may read std::complex as phasor::complex; the fences stop the compiler moving the user's accesses past
     // ours.

@@ -1,0 +1,102 @@
+// Views of mdspans, and mdspans of tensors and views. An mdspan is known by its members, so the standard's, CCCL's and
+// Kokkos's all work, and none need be included.
+#pragma once
+#include <phasor/core/tensor.hpp>
+#include <phasor/core/view.hpp>
+#include <utility>
+
+namespace phasor {
+namespace detail {
+
+// Strided, and with an accessor that does no more than index a pointer.
+template <class M>
+concept plain_mdspan =
+    M::is_always_strided() && std::same_as<typename M::data_handle_type, typename M::element_type*> &&
+    std::same_as<typename M::reference, typename M::element_type&>;
+
+template <class M>
+inline constexpr int rank_of_mdspan = static_cast<int>(M::rank());
+
+template <memory_space Space, class M, int Rank = rank_of_mdspan<M>>
+auto view_of_mdspan(const M& from) {
+  coords<Rank> extents{};
+  stride_list<Rank> strides;
+  strides.given = true;
+  if constexpr (Rank > 0) {
+    for (int axis = 0; axis < Rank; ++axis) {
+      extents[axis] = static_cast<index_t>(from.extent(axis));
+      strides.values[axis] = static_cast<index_t>(from.stride(axis));
+    }
+  }
+  const shape<Rank> whole{extents};
+  // A layout may leave room before its first element.
+  const auto offset = [&]<int... I>(std::integer_sequence<int, I...>) {
+    return whole.size() == 0 ? 0 : from.mapping()((0 * I)...);
+  }(std::make_integer_sequence<int, Rank>{});
+  return view_in<Space>(from.data_handle() + offset, whole, strides);
+}
+
+template <class M, class Array, int... I>
+auto mapping_for(const Array& array, std::integer_sequence<int, I...> /*axes*/) {
+  using Mapping = typename M::mapping_type;
+  using Index = typename M::index_type;
+  const auto strides = strides_of(array);
+  const auto require = [&](bool holds, const char* what) {
+    if (!holds)
+      fail<shape_error>({"to_mdspan: the shape ",
+                         array.shape(),
+                         " with the strides ",
+                         {strides.at, Array::rank},
+                         " does not fit the mdspan's ",
+                         what});
+  };
+  // No other stride ever moves the pointer.
+  [[maybe_unused]] const auto counts = [&](int axis) { return array.size() > 0 && array.extent(axis) > 1; };
+
+  [[maybe_unused]] constexpr auto dynamic = static_cast<std::size_t>(-1);
+  require(((M::static_extent(I) == dynamic || std::cmp_equal(M::static_extent(I), array.extent(I))) && ...), "extents");
+  require(((strides[I] > 0 || !counts(I)) && ...), "layout, whose strides are positive");
+  require(std::in_range<Index>(array.size()) && (std::in_range<Index>(array.extent(I)) && ...) &&
+              std::in_range<Index>((index_t{1} + ... + (counts(I) ? (array.extent(I) - 1) * strides[I] : 0))),
+          "index type");
+
+  const typename M::extents_type extents{static_cast<Index>(array.extent(I))...};
+  if constexpr (std::is_constructible_v<Mapping, typename M::extents_type>) {
+    const Mapping mapping{extents};
+    require(((!counts(I) || std::cmp_equal(mapping.stride(I), strides[I])) && ...), "layout");
+    return mapping;
+  } else {
+    using Strides = decltype(std::declval<Mapping>().strides());
+    return Mapping{extents, Strides{static_cast<Index>(counts(I) ? strides[I] : 1)...}};
+  }
+}
+
+}  // namespace detail
+
+/// A view of an mdspan of GPU memory.
+template <detail::plain_mdspan M>
+auto device_view(const M& from) {
+  return detail::view_of_mdspan<memory_space::device>(from);
+}
+
+/// A view of an mdspan of host memory.
+template <detail::plain_mdspan M>
+auto host_view(const M& from) {
+  return detail::view_of_mdspan<memory_space::host>(from);
+}
+
+/// An M over the elements of a tensor or view, which it does not own. M's extents and layout must be able to hold them.
+template <detail::plain_mdspan M, class Array>
+M to_mdspan(const Array& array) {
+  using Element = typename M::element_type;
+  static_assert(detail::rank_of_mdspan<M> == Array::rank, "phasor: the mdspan must have the array's rank.");
+  static_assert(std::is_convertible_v<decltype(array.data()), detail::viewed_t<Element>*>,
+                "phasor: the mdspan must have the array's element type, and be const if the array is.");
+  return M{reinterpret_cast<Element*>(array.data()),
+           detail::mapping_for<M>(array, std::make_integer_sequence<int, Array::rank>{})};
+}
+
+template <class M, class T, int Rank>
+M to_mdspan(const tensor<T, Rank>&& temporary) = delete;  // it would dangle
+
+}  // namespace phasor

@@ -1,0 +1,15 @@
+// NVTX ranges, which Nsight Systems shows above the kernels that they launched.
+#pragma once
+#include <nvtx3/nvToolsExt.h>
+
+#include <phasor/exec/tracer.hpp>
+
+namespace phasor {
+
+/// Whether each `assign` and `prepare` in this executable or shared library is a range. It is off at first.
+[[gnu::visibility("hidden")]] inline void set_nvtx_ranges(bool enabled) {
+  static constexpr detail::tracer nvtx{[](const char* label) { nvtxRangePushA(label); }, [] { nvtxRangePop(); }};
+  detail::active_tracer = enabled ? &nvtx : nullptr;
+}
+
+}  // namespace phasor
