@@ -5,17 +5,17 @@ JOBS ?= $(shell nproc)
 CASES ?= tests/conformance/cases
 RESULTS ?= $(BUILD)/conformance_results
 EXECUTOR ?= host
-OUTPUT ?= $(BUILD)/denoised.wav
 
 require = @cmake/require.sh compiler cmake $(1)
 configure = @cmake -S . -B $(BUILD) --log-level=NOTICE -DPHASOR_REQUIRE_GPU=$(or $(1),OFF) >/dev/null
 build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: test demo demo-field test-gpu bench conformance test-lengths test-compositions lint format clean
+.PHONY: test demo demo-vocoder demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
+.PHONY: check-package test-compilers lint format clean
 
 test:
-	$(call require,doctest audio)
+	$(call require,doctest audio dlpack)
 	$(configure)
 	$(call build,all)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
@@ -24,7 +24,13 @@ demo:
 	$(call require,doctest audio)
 	$(configure)
 	$(call build,denoise)
-	@$(BUILD)/examples/denoise $(if $(INPUT),--input "$(INPUT)") --output "$(OUTPUT)"
+	@$(BUILD)/examples/denoise $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/denoised.wav)"
+
+demo-vocoder:
+	$(call require,doctest audio)
+	$(configure)
+	$(call build,vocoder)
+	@$(BUILD)/examples/vocoder $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/vocoded.wav)"
 
 demo-field:
 	$(call require,doctest audio)
@@ -38,11 +44,7 @@ test-gpu:
 	$(call build,gpu_tests)
 	ctest --test-dir $(BUILD) --label-regex gpu --output-on-failure
 
-bench:
-	$(call require,nvcc doctest)
-	$(configure)
-	$(call build,benchmark)
-	@$(BUILD)/bench/benchmark
+include bench/targets.mk
 
 # In a build of its own, since it has more kernels than the tests need.
 conformance: override BUILD := $(BUILD)/every_length
@@ -63,14 +65,32 @@ test-compositions:
 	$(configure)
 	$(call build,more_compositions)
 
+test-pytorch:
+	$(call require)
+	examples/pytorch/test.sh
+
+test-mpi:
+	$(call require,doctest audio mpi)
+	examples/mpi/test.sh
+
+check-package:
+	$(call require,git)
+	@tests/package/layers.sh
+	@tests/package/headers.sh $(JOBS)
+	@$(CXX) -std=c++20 -Iinclude -fsyntax-only tests/package/shared_memory.cpp && echo "shared memory: as documented"
+	@tests/package/consume.sh $(JOBS)
+
+test-compilers:
+	$(call require,clang)
+	@tests/package/compilers.sh $(JOBS) $(NVCC)
+
 lint:
-	$(call require,doctest audio linters)
-	$(configure)
-	@cmake/lint.sh $(BUILD) $(JOBS)
+	$(call require,git doctest audio dlpack linters)
+	@cmake/lint.sh $(BUILD) $(JOBS) $(FILES)
 
 format:
 	$(call require,linters)
-	git ls-files '*.hpp' '*.cpp' '*.cu' | xargs clang-format-19 -i
+	git ls-files '*.hpp' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-19 -i
 
 clean:
 	rm -rf $(BUILD)

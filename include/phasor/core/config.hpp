@@ -2,6 +2,7 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <phasor/core/version.hpp>
 
 #ifdef __CUDACC__
 /// Marks a function that both executors may call, such as a mask's call operator.

@@ -1,0 +1,11 @@
+// The version of phasor. CMake reads it from here.
+#pragma once
+
+// NOLINTBEGIN(modernize-macro-to-enum): these are for #if
+#define PHASOR_VERSION_MAJOR 0
+#define PHASOR_VERSION_MINOR 1
+#define PHASOR_VERSION_PATCH 0
+
+/// 10203 for version 1.2.3.
+#define PHASOR_VERSION (PHASOR_VERSION_MAJOR * 10000 + PHASOR_VERSION_MINOR * 100 + PHASOR_VERSION_PATCH)
+// NOLINTEND(modernize-macro-to-enum)

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Checks what the library's headers may include, and where they may ask which compiler is reading them.
+set -euo pipefail
+cd include/phasor
+
+# Each includes only itself and those before it.
+layers=(core fft expr kernels plan exec dsp interop)
+
+status=0
+# forbid REASON: each line of the input is a violation.
+forbid() { awk -v reason="$1" '{ print $0 "   <- " reason } END { exit NR > 0 }' >&2 || status=1; }
+includes() { grep -rnE '^\s*#\s*include' "$@" || true; }
+
+allowed=
+for layer in "${layers[@]}"; do
+  allowed+=${allowed:+|}$layer
+  forbid "$layer may include only $allowed" < <(includes "$layer" | grep '<phasor/' | grep -vE "<phasor/($allowed)/")
+done
+forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp")
+forbid "write <phasor/folder/name.hpp>" < <(includes . | grep '"')
+forbid "interop is opt-in" < <(includes phasor.hpp | grep /interop/)
+forbid "outside interop, only exec/cu* may include more than the standard library" \
+  < <(includes . --exclude-dir=interop --exclude='cu[df]*' | grep -vE '<(phasor/.*|[a-z_]+)>')
+forbid "only phasor.hpp, interop and exec/cu* may include what needs the toolkit" \
+  < <(includes . --exclude-dir=interop --exclude='cu[df]*' --exclude=phasor.hpp | grep '<phasor/exec/cu')
+
+# A definition that differs between nvcc and the host compiler breaks the one-definition rule in a program of both.
+# __CUDA_ARCH__ is safe, as it only chooses device code. interop uses __CUDACC__ only to add what nvcc alone can compile.
+forbid "only config.hpp and phasor.hpp may depend on the compiler" \
+  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude=config.hpp --exclude=phasor.hpp)
+
+((status == 0)) && echo "layers: clean"

@@ -1,0 +1,62 @@
+// The table of docs/install.md: the lengths whose fused kernels fit each architecture's shared memory.
+#include <array>
+#include <phasor/kernels/row_kernel.hpp>
+
+namespace {
+
+using namespace phasor::detail;
+
+// In KiB for one block.
+constexpr int sm_75 = 64, sm_86_89_120 = 99, sm_80_87 = 163;  // sm_90 and sm_100 have 227
+
+enum class use : unsigned char { real, real_with_overlap_add, complex, column };
+
+template <int Bytes>
+struct sink {
+  static constexpr int shared_bytes = Bytes;
+};
+
+template <class Real, use Use, int N>
+constexpr int shared_bytes() {
+  constexpr bool is_real = Use == use::real || Use == use::real_with_overlap_add;
+  using Design = fft_design<Real, is_real ? N / 2 : N, Use == use::column ? -2 : 0>;
+  constexpr int carried = Use == use::real_with_overlap_add ? N * sizeof(Real) : 0;
+  return row_kernel<Design, void, 2, int, sink<carried>>::shared_bytes;
+}
+
+constexpr int longest = 8192;
+
+struct length_list {
+  std::array<int, longest / 2> at{};
+  int count = 0;
+};
+constexpr length_list lengths = [] {
+  length_list all;
+  for (int n = 2; n <= longest; n += 2)
+    if (is_fixed_length(n)) all.at[all.count++] = n;
+  return all;
+}();
+
+// Whether every fixed length up to `up_to` fits.
+template <class Real, use Use>
+constexpr bool fits(int kib, int up_to = longest) {
+  return [=]<int... I>(std::integer_sequence<int, I...>) {
+    return ((lengths.at[I] > up_to || shared_bytes<Real, Use, lengths.at[I]>() <= kib * 1024) && ...);
+  }(std::make_integer_sequence<int, lengths.count>{});
+}
+
+template <class Real, use Use>
+constexpr bool fits_up_to(int on_sm_75, int on_sm_86) {
+  return fits<Real, Use>(sm_75, on_sm_75) && fits<Real, Use>(sm_86_89_120, on_sm_86) && fits<Real, Use>(sm_80_87);
+}
+
+static_assert(fits_up_to<float, use::real>(longest, longest));
+static_assert(fits_up_to<float, use::real_with_overlap_add>(900, longest));
+static_assert(fits_up_to<float, use::complex>(4096, longest));
+static_assert(fits_up_to<float, use::column>(1890, longest));
+static_assert(fits_up_to<double, use::real>(4096, longest));
+static_assert(fits_up_to<double, use::real_with_overlap_add>(252, 4096));
+static_assert(fits_up_to<double, use::complex>(3600, 4096));
+static_assert(fits_up_to<double, use::column>(896, 4096));
+
+}  // namespace
