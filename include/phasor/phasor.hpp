@@ -7,6 +7,7 @@
 #include <phasor/dsp/convolve.hpp>
 #include <phasor/dsp/emphasis.hpp>
 #include <phasor/dsp/fir.hpp>
+#include <phasor/dsp/frame_range.hpp>
 #include <phasor/dsp/griffin_lim.hpp>
 #include <phasor/dsp/istft_stream.hpp>
 #include <phasor/dsp/kaldi.hpp>

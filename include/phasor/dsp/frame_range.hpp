@@ -1,0 +1,102 @@
+// Any part of an STFT or its inverse from only the input that it needs, so that a long signal can be shared out.
+#pragma once
+#include <phasor/dsp/stft.hpp>
+
+namespace phasor {
+
+/// The samples or frames from `begin` up to, but not including, `end`.
+struct index_range {
+  index_t begin = 0, end = 0;
+
+  index_t size() const { return end - begin; }
+  bool operator==(const index_range&) const = default;
+};
+
+namespace detail {
+
+inline void require_range(const char* operation, const char* unit, index_range range, index_t total) {
+  if (range.begin < 0 || range.end < range.begin)
+    fail<shape_error>({operation, ": [", range.begin, ", ", range.end, ") is not a range of ", unit});
+  if (range.end > total)
+    fail<shape_error>({operation, ": there are ", total, " ", unit, ", so a range cannot end at ", range.end});
+}
+
+inline void require_part(const char* operation, const char* unit, index_t given, index_range needed) {
+  if (given != needed.size())
+    fail<shape_error>({operation, ": this part needs the ", needed.size(), " ", unit, " [", needed.begin, ", ",
+                       needed.end, "), but was given ", given});
+}
+
+// How far in from an end of the signal lie the samples that `copies` of its margin there are made of.
+inline index_t reach_of_margin(pad_mode mode, index_t copies, index_t samples) {
+  if (copies <= 0) return 0;
+  if (mode == pad_mode::wrap) return samples;
+  return mode == pad_mode::edge ? 1 : lesser(copies + (mode == pad_mode::reflect), samples);
+}
+
+inline index_range samples_needed(const char* operation, const frame_plan& plan, index_t samples, index_range frames) {
+  const pad_map<-1> padding = plan.padding(samples);  // refuses what stft would
+  require_range(operation, "frames", frames, plan.frames(samples));
+  const index_t start = frames.begin * plan.hop() - plan.margin();
+  const index_t low = greater(start, padding.begin);
+  const index_t high = lesser(start + spanned_length(frames.size(), plan.span(), plan.hop()), padding.end);
+  if (frames.size() == 0 || low >= high) return {};
+
+  const pad_mode mode = plan.rules().pad_mode;
+  return {clamped<index_t>(low, 0, samples - reach_of_margin(mode, high - samples, samples)),
+          clamped<index_t>(high, reach_of_margin(mode, -low, samples), samples)};
+}
+
+inline index_range frames_needed(const char* operation, const frame_plan& plan, index_t frames, index_range samples) {
+  require_at_least(0, frames, operation, "the number of frames");
+  require_range(operation, "samples", samples, max_elements);
+  const index_t first = ceil_div(greater<index_t>(samples.begin + plan.margin() - plan.n_fft() + 1, 0), plan.hop());
+  const index_t stop = lesser(ceil_div(samples.end + plan.margin(), plan.hop()), frames);
+  return samples.size() == 0 || first >= stop ? index_range{} : index_range{first, stop};
+}
+
+}  // namespace detail
+
+/// What `stft` reads for these frames of a signal of this many samples, counting those that its margins copy. With
+/// `pad_mode::wrap`, a frame that reaches a margin needs both ends, and so the whole signal.
+template <index_t N>
+index_range samples_needed(const framing<N>& by, index_t samples, index_range frames) {
+  return detail::samples_needed("samples_needed", detail::framing_access::plan(by), samples, frames);
+}
+
+/// What `istft` reads for these samples from a spectrum of this many frames.
+template <index_t N>
+index_range frames_needed(const framing<N>& by, index_t frames, index_range samples) {
+  return detail::frames_needed("frames_needed", detail::framing_access::plan(by), frames, samples);
+}
+
+// Each of these two has the type of the whole transform, so both run one kernel and get the same bits.
+
+/// These frames of `stft` of a signal of this many samples, of which x holds just the `samples_needed`.
+template <expression X, index_t N>
+auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range frames) {
+  using namespace detail;
+  const frame_plan& plan = framing_access::plan(by);
+  const index_range held = detail::samples_needed("stft_part", plan, samples, frames);
+  require_part("stft_part", "samples", x.extent(axis_from_end<-1, X::rank>()), held);
+  const index_t before = held.begin + plan.margin() - frames.begin * plan.hop();
+  return stft_padded(as_node(x), plan.padding(held.size(), before, frames.size()), by);
+}
+
+/// These samples of `istft` of this many frames, of which the spectrum holds just the `frames_needed`.
+template <expression Spectrum, index_t N>
+auto istft_part(const Spectrum& spectrum, const framing<N>& by, index_t frames, index_range samples) {
+  static_assert(Spectrum::rank >= 2, "phasor: istft_part takes [..., frames, bins], which is rank 2 or more.");
+  using namespace detail;
+  const frame_plan& plan = framing_access::plan(by);
+  plan.check_bins("istft_part", spectrum.shape());
+  const synthesis_window& weights = plan.synthesis();
+  const index_range held = detail::frames_needed("istft_part", plan, frames, samples);
+  require_part("istft_part", "frames", spectrum.extent(-2), held);
+  plan.check_ends_are_covered(frames, samples.end);
+  // Every frame that reaches these samples is here, so their envelope is the same as in the whole.
+  const index_t offset = samples.begin + plan.margin() - held.begin * plan.hop();
+  return overlap_add(irfft(spectrum, by.n_fft()), weights, {.offset = offset, .length = samples.size()});
+}
+
+}  // namespace phasor
