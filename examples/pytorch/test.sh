@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Usage: [PYTHON=python3] test.sh [BUILD]   Installs the extension under BUILD, and tests it.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+build=$(realpath -m "${1:-$here/../../build/pytorch}")
+python=${PYTHON:-python3}
+
+if ! "$python" -c 'import torch' &>/dev/null; then
+  echo "$python has no PyTorch, so this uses $build/venv"
+  [[ -x $build/venv/bin/pip ]] || "$python" -m venv "$build/venv"
+  python=$build/venv/bin/python
+  "$python" -m pip install --quiet --disable-pip-version-check torch numpy ninja 'setuptools>=70.1'
+  export PATH=$build/venv/bin:$PATH
+fi
+
+echo "Building the extension, which takes a few minutes the first time"
+"$python" -m pip install --quiet --disable-pip-version-check --no-index --no-deps --no-build-isolation \
+  --upgrade --target "$build/site" "$here"
+
+# From BUILD, so that Python finds the installed package and not its sources.
+cp "$here"/{test_layers,train}.py "$build/site"
+cd "$build/site"
+"$python" -m unittest --verbose test_layers
