@@ -311,6 +311,30 @@ TEST_CASE("ctc: time-major views, lazy inputs of other integer types, and a grad
   CHECK(ph::to_vector(ex, logits.values) == expected.gradient);
 }
 
+TEST_CASE("ctc: the manual's example") {
+  const test_executor ex;
+  const std::vector<float> two_frames(4);
+  const std::vector<int> one_label{0};
+  const auto scores = ph::evaluate(ex, ph::view(two_frames, {1, 2, 2}));
+  const auto text = ph::evaluate(ex, ph::view(one_label, {1, 1}));
+  const auto frame_counts = tensor_of<int>(ex, {2}), text_lengths = tensor_of<int>(ex, {1});
+  const ph::tensor<float, 1> loss{ex, {1}};
+  const ph::tensor<float, 3> gradient{ex, scores.shape()};
+  const ph::tensor<ctc_status, 1> status{ex, {1}};
+  const ph::tensor<index_t, 2> heard{ex, {1, 2}};
+  const ph::tensor<index_t, 1> heard_lengths{ex, {1}};
+
+  const ph::ragged logits{scores, frame_counts};  // [batch, frames, classes] and [batch]
+  const ph::ragged labels{text, text_lengths};    // [batch, longest] and [batch]
+  ph::ctc_loss_and_gradient(ex, ph::tie(loss, gradient, status), logits, labels, {.blank = -1});
+
+  const auto decoded = ph::ctc_greedy_decode(logits, {.blank = -1});
+  ph::assign(ex, ph::tie(heard, heard_lengths), ph::tie(decoded.values, decoded.lengths));
+
+  CHECK(ph::to_vector(ex, loss)[0] == doctest::Approx(-std::log(0.75)));  // every path but two blanks
+  CHECK(ph::to_vector(ex, heard_lengths)[0] == 1);
+}
+
 TEST_CASE("ctc: the loss alone keeps no lattice") {
   const auto memory = std::make_shared<counting_memory>();
   const test_executor ex = executor_with(memory);

@@ -157,7 +157,7 @@ auto ctc_greedy_decode(const ragged<Logits, FrameCounts>& logits, const ctc_opti
   const auto best = argmax<-1>(logits.values);
   const auto frame = iota(frames);
   const auto gives_label =
-      frame < unsqueeze<-1>(cast<index_t>(logits.lengths)) && best != blank && (frame == 0 || best != roll(best, 1));
+      frame < unsqueeze<-1>(detail::bounded_lengths(logits)) && best != blank && (frame == 0 || best != roll(best, 1));
   const auto marked = map(detail::make_best_class{}, best, cumsum(!gives_label));
   return ragged{filter(detail::close_gaps{}, marked, 0, frames, pad_mode::constant), sum<-1>(gives_label)};
 }

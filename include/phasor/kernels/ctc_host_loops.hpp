@@ -21,7 +21,8 @@ split_log<Real> ctc_walk_on_this_thread(const ctc_problem<Logit> one, const ctc_
           arrived * ctc_states<Real>{scale.blank, scale.emission(one.logit(frame, own.label))};
       states[position] = step % 8 == 7 ? state.normalised() : state;
       if (one.has_gradient() && position < walk.labels)
-        *one.kept(walk.backward, frame, walk.label_index(position)) = walk.backward ? arrived.label : state.label;
+        one.label_states[one.kept_at(walk.backward, frame, walk.label_index(position))] =
+            walk.backward ? arrived.label : state.label;
     }
   }
   return arrivals(walk.labels, false).blank;

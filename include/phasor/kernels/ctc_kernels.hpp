@@ -78,12 +78,13 @@ struct ctc_walk_kernel {
   };
 
   PHASOR_DETAIL_DEVICE static inputs fetch(const ctc_problem<Logit>& one, const ctc_walk& walk, int start, int label) {
+    const Logit* const column = one.logits.address(coords<3>{{0, 0, label}});
     inputs loaded;
     PHASOR_DETAIL_UNROLL
     for (int i = 0; i < chunk; ++i) {
-      const int frame = walk.frame(lesser(start + i, walk.frames - 1));
+      const auto frame = static_cast<unsigned>(walk.frame(lesser(start + i, walk.frames - 1)));
       loaded.frames[i] = one.frames[frame];
-      loaded.logits[i] = one.logit(frame, label);
+      loaded.logits[i] = convert<real>(column[frame * one.logits.strides[1]]);
     }
     return loaded;
   }
@@ -92,13 +93,15 @@ struct ctc_walk_kernel {
   template <class Block>
   PHASOR_DETAIL_DEVICE static void walk_strip(const Block& block, const ctc_problem<Logit>& one, const ctc_walk& walk,
                                               int first, probability* edge) {
-    const int position = first + block.thread(), warp = block.thread() / warp_size, lane = block.thread() % warp_size;
+    const int position = first + block.thread(), lane = block.thread() % warp_size;
+    const int warp = block.shuffle(block.thread() / warp_size, 0);  // tells the compiler that a warp stays together
     const int warps = lesser(walk.labels - first, block_threads - 1) / warp_size + 1, chunks = chunks_for(walk.frames);
     const bool on_edge = lane == warp_size - 1, keeps = one.has_gradient() && position < walk.labels;
     const ctc_position own = one.position_of(walk, position);
     states state = states::at_start(position);
     probability paths = probability::zero();
     inputs next = fetch(one, walk, 0, own.label);
+    index_t kept = one.kept_at(walk.backward, walk.frame(0), walk.label_index(position));
 
     PHASOR_DETAIL_ROLLED
     for (int turn = -warp; turn < chunks + warps - 1 - warp; ++turn) {
@@ -122,9 +125,9 @@ struct ctc_walk_kernel {
         const states arrived = state.arrivals(previous, own.repeats);
         state = arrived * emitted[i];
         if (start + i == walk.frames) paths = arrived.blank;
-        if (keeps && start + i < walk.frames)
-          *one.kept(walk.backward, walk.frame(start + i), walk.label_index(position)) =
-              walk.backward ? arrived.label : state.label;
+        const probability to_keep = walk.backward ? arrived.label : state.label;
+        if (keeps && start + i < walk.frames) one.label_states[kept] = to_keep;
+        kept += walk.backward ? -one.most_labels : one.most_labels;
       }
       state = state.normalised();
     }

@@ -217,8 +217,8 @@ struct ctc_problem {
   }
 
   // The forward walk keeps a state after its emission and the backward one before, so that their product has it once.
-  PHASOR_DETAIL_INLINE probability* kept(bool backward, int frame, int index) const {
-    return label_states + ((backward ? index_t{most_frames} : 0) + frame) * most_labels + index;
+  PHASOR_DETAIL_INLINE index_t kept_at(bool backward, int frame, int index) const {
+    return ((backward ? index_t{most_frames} : 0) + frame) * most_labels + index;
   }
 
   // `paths` is the probability of all the alignments together.
@@ -238,9 +238,10 @@ struct ctc_problem {
 
   PHASOR_DETAIL_INLINE bool has_slope(int frame) const { return frame < item->frames && !total->is_zero(); }
 
-  // Rounding can only exceed 1 noticeably when a loss is so large that its whole part is inexact.
+  // The cap keeps it finite even for a loss so large that the whole parts are rounded.
   PHASOR_DETAIL_INLINE real share(int frame, int index, probability inverse_total) const {
-    return lesser((*kept(false, frame, index) * *kept(true, frame, index) * inverse_total).value(), real{1});
+    const probability through = label_states[kept_at(false, frame, index)] * label_states[kept_at(true, frame, index)];
+    return lesser((through * inverse_total).value(), real{1});
   }
 };
 
