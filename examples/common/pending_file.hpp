@@ -30,6 +30,7 @@ class pending_file {
     remove(draft_, already_renamed);
   }
 
+  const path& name() const { return name_; }
   const path& target() const { return target_; }
 
   template <class Write>

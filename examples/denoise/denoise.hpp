@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "audio.hpp"
+#include "common/audio.hpp"
 
 enum class denoise_method : unsigned char { wiener, subtract, gate };
 

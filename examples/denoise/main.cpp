@@ -2,11 +2,11 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "common/pending_file.hpp"
+#include "common/audio_and_picture.hpp"
 #include "common/progress_bar.hpp"
+#include "common/test_signal.hpp"
 #include "denoise.hpp"
-#include "picture.hpp"
-#include "test_signal.hpp"
+#include "survey.hpp"
 
 namespace {
 
@@ -63,12 +63,7 @@ void run(const options& chosen) {
   const bool made_up = chosen.input.empty();
   const recording noisy = made_up ? recording_of(make_noisy_tune()) : open_recording(chosen.input);
   const int format = format_for(chosen.output, noisy);
-  const std::string picture_name =
-      chosen.picture.empty() ? std::filesystem::path{chosen.output}.replace_extension("png").string() : chosen.picture;
-  const pending_file output{chosen.output}, picture{picture_name};
-  if (std::error_code missing;
-      picture.target() == output.target() || equivalent(picture.target(), chosen.input, missing))
-    throw std::runtime_error{"cannot write " + picture_name + ": the picture would replace the audio"};
+  const audio_and_picture outputs{chosen.input, chosen.output, chosen.picture};
 
   // Two passes: one to find the noise, and one to take it out.
   const spectrogram before =
@@ -90,14 +85,15 @@ void run(const options& chosen) {
     else noisy.play(to_all);
   };
   spectrogram after;
-  output.write([&](const auto& path) {
+  outputs.audio.write([&](const auto& path) {
     write_audio(path, format, noisy, [&](const block_sink& to_file) {
       after = survey(noisy, [&](const block_sink& to_picture) { clean(to_file, to_picture); });
     });
   });
-  picture.write([&](const auto& path) { write_picture(path, before, after, noisy.rate); });
-  output.commit();
-  picture.commit();
+  outputs.picture.write([&](const auto& path) {
+    write_picture(path, {"Before", before}, {"After", after}, noisy.rate, round_ticks(noisy.rate / 2000.0));
+  });
+  outputs.commit();
 
   std::printf("Input:    %s, %d Hz, %d channel%s, %lld samples\n",
               made_up ? "a tune in white noise" : chosen.input.c_str(), noisy.rate, noisy.channels,
@@ -107,7 +103,7 @@ void run(const options& chosen) {
   if (made_up)
     std::printf("SNR:      %.1f dB before, %.1f dB after\n", snr_db(make_tune(), make_noisy_tune()),
                 snr_db(make_tune(), cleaned_tune));
-  std::printf("Wrote:    %s and %s\n", chosen.output.c_str(), picture_name.c_str());
+  std::printf("Wrote:    %s and %s\n", chosen.output.c_str(), outputs.picture.name().c_str());
 }
 
 }  // namespace

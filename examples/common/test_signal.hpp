@@ -1,4 +1,4 @@
-// A tune in white noise, for when there is no input.
+// A tune, alone or in white noise, for when there is no input.
 #pragma once
 #include <algorithm>
 #include <cmath>

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "common/pending_file.hpp"
+#include "pending_file.hpp"
 
 namespace {
 

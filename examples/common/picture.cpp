@@ -7,7 +7,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "common/png.hpp"
+#include "png.hpp"
 
 namespace {
 
@@ -45,15 +45,10 @@ class canvas {
   std::vector<colour> pixels_ = std::vector(std::size_t{width} * height, paper);
 };
 
-// Calls mark(fraction, label) at round values from 0 to `end`.
-void for_each_tick(double end, const char* unit, const auto& mark) {
-  const double decade = std::pow(10, std::floor(std::log10(end / 3)));
-  const double step = decade * (end / decade > 15 ? 5 : end / decade > 7 ? 2 : 1);
-  for (int tick = 0; tick * step <= end; ++tick) {
-    std::ostringstream label;
-    label << tick * step << ' ' << unit;
-    mark(tick * step / end, label.str());
-  }
+std::string label_of(const tick& mark, const char* unit) {
+  std::ostringstream label;
+  label << mark.value << ' ' << unit;
+  return label.str();
 }
 
 // The mean over the channels, frames and bins that fall on a pixel.
@@ -68,34 +63,45 @@ double power_at(const spectrogram& s, std::int64_t x, std::int64_t y) {
   return sum / static_cast<double>(s.channels * frames * bins);
 }
 
-void draw_panel(canvas& picture, int top, const char* title, const spectrogram& s, double peak, int rate) {
+void draw_panel(canvas& picture, int top, const panel& content, double peak, int rate,
+                const std::vector<tick>& kilohertz) {
+  const spectrogram& s = content.shown;
   const int bottom = top + plot_height;
-  picture.write(left, top - 16, 0, title);
+  picture.write(left, top - 16, 0, content.title);
   for (int y = 0; y < plot_height; ++y) {
     for (int x = 0; x < plot_width; ++x)
       picture.fill(left + x, bottom - 1 - y, 1, 1, heat(1 + 10 * std::log10(power_at(s, x, y) / peak) / range_db));
     picture.fill(left + plot_width + 16, bottom - 1 - y, 16, 1, heat(y / (plot_height - 1.0)));
   }
-  for_each_tick(static_cast<double>(s.length) / rate, "s", [&](double fraction, const std::string& label) {
-    const int x = left + static_cast<int>(fraction * (plot_width - 1));
+  for (const tick& mark : round_ticks(static_cast<double>(s.length) / rate)) {
+    const int x = left + static_cast<int>(mark.fraction * (plot_width - 1));
     picture.fill(x, bottom, 1, 6, ink);
-    picture.write(x, bottom + 20, 0.5, label);
-  });
-  for_each_tick(rate / 2000.0, "kHz", [&](double fraction, const std::string& label) {
-    const int y = bottom - 1 - static_cast<int>(fraction * (plot_height - 1));
+    picture.write(x, bottom + 20, 0.5, label_of(mark, "s"));
+  }
+  for (const tick& mark : kilohertz) {
+    const int y = bottom - 1 - static_cast<int>(mark.fraction * (plot_height - 1));
     picture.fill(left - 6, y, 6, 1, ink);
-    picture.write(left - 12, y, 1, label);
-  });
+    picture.write(left - 12, y, 1, label_of(mark, "kHz"));
+  }
   for (int db = 0; db <= range_db; db += 20)
     picture.write(left + plot_width + 40, top + db * plot_height / range_db, 0, std::to_string(-db) + " dB");
 }
 
 }  // namespace
 
-void write_picture(const std::filesystem::path& path, const spectrogram& before, const spectrogram& after, int rate) {
-  const double peak = *std::max_element(before.power.begin(), before.power.end());
+std::vector<tick> round_ticks(double end) {
+  const double decade = std::pow(10, std::floor(std::log10(end / 3)));
+  const double step = decade * (end / decade > 15 ? 5 : end / decade > 7 ? 2 : 1);
+  std::vector<tick> ticks;
+  for (int i = 0; i * step <= end; ++i) ticks.push_back({i * step / end, i * step});
+  return ticks;
+}
+
+void write_picture(const std::filesystem::path& path, const panel& upper, const panel& lower, int rate,
+                   const std::vector<tick>& kilohertz) {
+  const double peak = *std::max_element(upper.shown.power.begin(), upper.shown.power.end());
   canvas picture;
-  draw_panel(picture, above, "Before", before, peak, rate);
-  draw_panel(picture, panel_height + above, "After", after, peak, rate);
+  draw_panel(picture, above, upper, peak, rate, kilohertz);
+  draw_panel(picture, panel_height + above, lower, peak, rate, kilohertz);
   picture.save(path);
 }
