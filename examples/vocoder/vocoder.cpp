@@ -25,7 +25,7 @@ class vocoder {
   using spectrum = ph::tensor<float, 3>;
 
  public:
-  vocoder(const Executor& ex, const ph::filterbank& mel) : ex_{ex}, mel_{mel} {}
+  vocoder(Executor ex, ph::filterbank mel) : ex_{std::move(ex)}, mel_{std::move(mel)} {}
 
   vocoder_result round_trip(const std::vector<float>& interleaved, ph::index_t channels,
                             const vocoder_settings& settings) const {

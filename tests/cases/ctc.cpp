@@ -234,7 +234,8 @@ TEST_CASE("ctc: logits that are huge, masked or not numbers") {
     in.logits[30 + 2] = poison;  // in a class that the item does not use
     const results<float> out = run(ex, in, {.zero_infinity = true});
     CHECK(out.loss[1] == doctest::Approx(1e30));
-    CHECK(std::all_of(&out.gradient[0], &out.gradient[30], [](float slope) { return std::isfinite(slope); }));
+    CHECK(
+        std::all_of(out.gradient.begin(), out.gradient.begin() + 30, [](float slope) { return std::isfinite(slope); }));
     CHECK((std::isnan(out.loss[2]) && std::isnan(out.gradient[30])));
   }
 }
