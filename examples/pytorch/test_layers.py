@@ -88,7 +88,7 @@ class OnHost(unittest.TestCase):
             with self.subTest(n_fft=framing["n_fft"], hop=framing["hop_length"], dtype=dtype, length=length):
                 magnitude, phase = self.noise(2, 3, framing["n_fft"] // 2 + 1, 21, dtype=dtype)
                 ours, theirs = (
-                    partial(Synthesis(**framing), length=length),
+                    partial(Synthesis(**framing).forward, length=length),
                     partial(synthesized, framing, length=length),
                 )
                 self.assert_agree(ours, theirs, magnitude.abs(), 3 * phase)

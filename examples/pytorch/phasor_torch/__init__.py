@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from phasor_torch._C import Transform  # type: ignore[import-not-found]
+from phasor_torch._C import Transform
 
 __all__ = ["SpectralMask", "Synthesis"]
 
