@@ -134,6 +134,9 @@ TEST_CASE("Griffin-Lim from a seed converges, sooner with momentum, and repeats 
   CHECK(run({.iterations = 2}) == run({.iterations = 2}));
   CHECK(run({.iterations = 2}) != run({.iterations = 2, .seed = 1}));
 
+  const ph::framing to_last_hop{ph::fixed<40>, {.hop = 10, .convention = ph::convention::tensorflow, .pad_end = true}};
+  CHECK(ph::griffin_lim(ex, target, to_last_hop, {.iterations = 1}).size() == 310);
+
   CHECK_REFUSED(ph::shape_error, "a signal of 400 samples has 41 frames", run({.length = 400}));
   CHECK_REFUSED(ph::argument_error, "the momentum must be from 0 to 1", run({.iterations = 0, .momentum = -1}));
 }

@@ -30,6 +30,8 @@ TEST_CASE("speech features need no more memory for ten hours than for a minute")
     const ph::schedule whisper = ph::explain(ph::whisper_log_mel{}(x));
     CHECK(whisper.fused_transforms == 1);
     CHECK(whisper.scratch_bytes < 17 << 10);
+    const auto [features, frames] = ph::whisper_log_mel{}(ph::ragged{x, ph::view(lengths)});
+    CHECK(ph::explain(ph::tie(features, frames)).scratch_bytes < 17 << 10);
   }
 }
 
@@ -85,12 +87,32 @@ TEST_CASE("the guide to speech") {
   const auto [X, frames] = ph::stft(ph::ragged{x, lengths}, framing);
   const auto normalised = ph::standardize<-2>(ph::ragged{ph::decibels(mel(ph::abs2(X))), frames});
   ph::assign(gpu, ph::tie(features, counts), ph::tie(normalised.values, normalised.lengths));
+  CHECK(ph::explain(normalised.values).fused_transforms == 1);
   CHECK(ph::to_vector(gpu, counts) == std::vector<index_t>{101, 11});
 
   const ph::inverse_filterbank unmel{mel};
   const auto magnitude = ph::sqrt(unmel(ph::from_decibels(log_mel)));
   const auto restored = ph::griffin_lim(gpu, magnitude, framing, {.iterations = 60});
   CHECK(std::abs(naive::var(exact(ph::to_vector(gpu, restored))) - 0.5L) < 0.1);  // the power of a sine
+}
+
+TEST_CASE("a filterbank's operand may have parts that take other stages") {
+  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
+  const auto frames = ph::frame(audio_of(1), 400, 160);
+  const auto shares = mel(ph::abs2(ph::rfft(frames, ph::fixed<400>))) / ph::sum<-1>(ph::abs2(frames), ph::keepdims);
+  CHECK(ph::explain(ph::dct(shares, 13)).kernels == 3);
+}
+
+TEST_CASE("a ragged floor looks at no other item") {
+  const std::vector<float> levels{0, -10, -20, -100, -110, 0};
+  const std::vector<int> lengths{3, 2};
+  const auto clipped = ph::clip_below_peak(ph::ragged{ph::view(levels, {2, 3}), ph::view(lengths)}, 15);
+  CHECK(ph::to_vector(host, clipped.values) == std::vector<float>{0, -10, -15, -100, -110, 0});
+}
+
+TEST_CASE("Kaldi's features of a constant are its floor") {
+  const auto level = ph::evaluate(host, ph::broadcast_to(1000.0F, {1, 400}));
+  CHECK(error_of(host, ph::kaldi_fbank{}(ph::slice(level, 0, 400)), reference::row(23, std::log(0x1p-23L))) < 1e-6);
 }
 
 TEST_CASE("decibels convert both ways") {

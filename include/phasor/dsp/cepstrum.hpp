@@ -54,6 +54,7 @@ auto mfcc(const X& mel_power, index_t count, double range = 80) {
 
 template <class Values, class Lengths>
 auto mfcc(const ragged<Values, Lengths>& mel_power, index_t count, double range = 80) {
+  static_assert(ragged<Values, Lengths>::axis == -2, "phasor: mfcc takes a number of frames for each item.");
   const auto levels = clip_below_peak(ragged{decibels(mel_power.values), mel_power.lengths}, range);
   return ragged{dct(levels.values, count, fft_norm::ortho), levels.lengths};
 }

@@ -33,6 +33,13 @@ struct with_magnitude : builtin_functor {
   }
 };
 
+// What `istft` gives, unless padding would add frames to that.
+template <index_t N>
+index_t length_with(const framing<N>& by, index_t frames) {
+  const index_t samples = by.samples(frames);
+  return by.frames(samples) == frames ? samples : frames * by.hop() - 2 * framing_access::plan(by).margin();
+}
+
 }  // namespace detail
 
 /// The signal that follows `signal`, which followed `previous`. The STFT is linear, so the momentum is applied to
@@ -76,7 +83,8 @@ auto griffin_lim(const Executor& ex, const Magnitude& magnitude, const Phase& ph
   }();
 
   // Three signals take turns, in such an order that the last one written is the result.
-  const auto start = istft(target * exp(j * cast<Real>(phase)), by, options.length);
+  const auto start =
+      istft(target * exp(j * cast<Real>(phase)), by, options.length.value_or(length_with(by, magnitude.extent(-2))));
   const tensor<Real, decltype(start)::rank> result{ex, start.shape()};
   const node_of<decltype(result)> signals[] = {as_node(result), borrowed(start.shape()), borrowed(start.shape())};
   const auto after = [&](index_t iteration) { return signals[(options.iterations - iteration) % 3]; };

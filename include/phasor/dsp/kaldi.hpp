@@ -9,7 +9,7 @@
 namespace phasor {
 
 /// The defaults are Kaldi's. Fields are only ever appended.
-struct kaldi_options {
+struct kaldi_fbank_options {
   double sample_rate = 16000;
   index_t bands = 23;
   double low = 20, high = 0;               ///< in hertz; a `high` of 0 or less counts from half the sample rate
@@ -22,16 +22,16 @@ struct kaldi_options {
 
 namespace detail {
 
-// Kaldi subtracts each frame's mean, pre-emphasises the frame as if its first sample came twice, and windows it. All
-// that is linear, so it comes to three windows: on the samples, on those before them, and on the mean.
+// Kaldi pre-emphasises each frame as if its first sample came twice, and windows it. That comes to two windows: one on
+// the samples, and one on those before them.
 struct kaldi_frames {
-  window on_samples, on_earlier, on_mean;
+  window on_samples, on_earlier;
   index_t before;  // how far the first frame starts before the signal
   frame_counter counter;
   bool remove_dc;
 };
 
-[[gnu::cold]] inline kaldi_frames plan_kaldi_frames(index_t n_fft, const kaldi_options& options) {
+[[gnu::cold]] inline kaldi_frames plan_kaldi_frames(index_t n_fft, const kaldi_fbank_options& options) {
   require_within(100, 1e9, options.sample_rate, "kaldi_fbank", "the sample rate");
   require_within(0, 1, options.preemphasis, "kaldi_fbank", "the pre-emphasis");
   const auto samples_in = [&](double ms) { return static_cast<index_t>(options.sample_rate * ms / 1000); };
@@ -41,14 +41,12 @@ struct kaldi_frames {
   if (n_fft != width && n_fft != ceil_pow2(width))
     fail<shape_error>({"kaldi_fbank: frames of ", width, " samples need n_fft ", ceil_pow2(width), ", not ", n_fft});
 
-  std::vector<double> on_samples = taper.samples(), on_earlier = on_samples, on_mean = on_samples;
+  std::vector<double> on_samples = taper.samples(), on_earlier = on_samples;
   for (double& weight : on_earlier) weight *= options.preemphasis;
-  for (double& weight : on_mean) weight *= 1 - options.preemphasis;
-  on_samples[0] = on_mean[0];
+  on_samples[0] -= on_earlier[0];
   on_earlier[0] = 0;
   return {window{on_samples},
           window{on_earlier},
-          window{on_mean},
           options.snip_edges ? 0 : width / 2 - hop / 2,
           {options.snip_edges ? width : hop - hop / 2, hop, 0, frame_counter::whole_frames},
           options.remove_dc};
@@ -64,7 +62,7 @@ class kaldi_fbank {
   using length_type = typename framing<N>::length_type;
 
   /// n_fft is the window's length, or as Kaldi has it by default, the power of two from there on.
-  kaldi_fbank(length_type n_fft, const kaldi_options& options)
+  kaldi_fbank(length_type n_fft, const kaldi_fbank_options& options)
       : n_fft_{n_fft},
         frames_{detail::plan_kaldi_frames(n_fft, options)},
         mel_{mel_filterbank(
@@ -72,7 +70,7 @@ class kaldi_fbank {
                     options.high + (options.high > 0 ? 0 : options.sample_rate / 2), mel_convention::tensorflow})} {}
 
   /// For windows of 257 to 512 samples, such as 25 ms at 16 kHz.
-  explicit kaldi_fbank(const kaldi_options& options = {}) : kaldi_fbank{fixed<N>, options} {}
+  explicit kaldi_fbank(const kaldi_fbank_options& options = {}) : kaldi_fbank{fixed<N>, options} {}
 
   template <expression X>
   auto operator()(const X& x) const {
@@ -103,9 +101,9 @@ class kaldi_fbank {
     const index_t hop = frames_.counter.hop, extent = spanned_length(frames_.counter(samples), width(), hop);
     const auto now = frame(mirrored(frames_.before, extent), width(), hop);
     const auto earlier = frame(mirrored(frames_.before + 1, extent), width(), hop);
-    const auto level = sum<-1>(slice(now, 0, frames_.remove_dc ? width() : 0)) / static_cast<double>(width());
-    const auto windowed =
-        now * frames_.on_samples - earlier * frames_.on_earlier - with_trailing_axes<1>(level) * frames_.on_mean;
+    const auto total = sum<-1>(slice(now, 0, frames_.remove_dc ? width() : 0));
+    const auto level = with_trailing_axes<1>(total / static_cast<double>(width()));
+    const auto windowed = (now - level) * frames_.on_samples - (earlier - level) * frames_.on_earlier;
     return log(maximum(mel_(abs2(rfft(windowed, n_fft_))), 0x1p-23));  // float's epsilon, in any precision
   }
 
@@ -115,7 +113,7 @@ class kaldi_fbank {
 };
 
 template <index_t N>
-kaldi_fbank(fixed_length<N>, const kaldi_options&) -> kaldi_fbank<N>;
-kaldi_fbank(index_t, const kaldi_options&) -> kaldi_fbank<runtime_length>;
+kaldi_fbank(fixed_length<N>, const kaldi_fbank_options&) -> kaldi_fbank<N>;
+kaldi_fbank(index_t, const kaldi_fbank_options&) -> kaldi_fbank<runtime_length>;
 
 }  // namespace phasor

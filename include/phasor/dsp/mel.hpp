@@ -61,15 +61,15 @@ inline double hertz_of(double mel, mel_scale scale) {
     fail<shape_error>({"mel_filterbank: ", bands, " bands are more than the ", bins, " bins of n_fft ", n_fft});
   if (!std::isfinite(options.sample_rate) || options.sample_rate <= 0)
     fail<argument_error>({"mel_filterbank: the sample rate must be positive, not ", printed(options.sample_rate)});
-  const double nyquist = options.sample_rate / 2, high = options.high.value_or(nyquist);
-  require_within(0, nyquist, high, "mel_filterbank", "the highest frequency");
-  if (const bool ordered = 0 <= options.low && options.low < high; !ordered)
-    fail<argument_error>({"mel_filterbank: the lowest frequency must be from 0 to below ", printed(high), ", not ",
+  const double nyquist = options.sample_rate / 2, top = options.high.value_or(nyquist);
+  require_within(0, nyquist, top, "mel_filterbank", "the highest frequency");
+  if (const bool ordered = 0 <= options.low && options.low < top; !ordered)
+    fail<argument_error>({"mel_filterbank: the lowest frequency must be from 0 to below ", printed(top), ", not ",
                           printed(options.low)});
 
   const mel_convention& rules = options.convention;
   const double first = mel_of(options.low, rules.scale);
-  const double step = (mel_of(high, rules.scale) - first) / static_cast<double>(bands + 1);
+  const double step = (mel_of(top, rules.scale) - first) / static_cast<double>(bands + 1);
   const auto corner = [&](index_t i) { return hertz_of(first + step * static_cast<double>(i), rules.scale); };
   const auto measured = [&](double hertz) { return rules.straight_in_mel ? mel_of(hertz, rules.scale) : hertz; };
   const double bin_width = options.sample_rate / static_cast<double>(rules.last_bin_is_nyquist ? n_fft / 2 * 2 : n_fft);

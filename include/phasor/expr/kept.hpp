@@ -19,12 +19,12 @@ struct kept_op {
   bool operator==(const kept_op&) const = default;
 };
 
-// The first of them that is inside no other; void if there is none.
+// The first of them that the root reaches elementwise; void if there is none.
 template <class E>
-struct first_kept;
+struct first_kept : first_type<> {};
 template <class Op, class... Operands>
-struct first_kept<node<Op, Operands...>>
-    : std::conditional_t<Op::kind == op_kind::mix, first_type<>, first_type<typename first_kept<Operands>::type...>> {};
+  requires(Op::kind == op_kind::elementwise)
+struct first_kept<node<Op, Operands...>> : first_type<typename first_kept<Operands>::type...> {};
 template <class Operand>
 struct first_kept<node<kept_op, Operand>> : first_type<node<kept_op, Operand>> {};
 

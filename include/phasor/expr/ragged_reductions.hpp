@@ -1,6 +1,7 @@
 // Reductions of a ragged batch, which leave its padding out.
 #pragma once
 
+#include <phasor/expr/kept.hpp>
 #include <phasor/expr/ragged.hpp>
 #include <phasor/expr/statistics.hpp>
 
@@ -19,9 +20,10 @@ consteval axis_set ragged_axes() {
 template <axis_set Axes, class Values, class Lengths>
 auto ragged_count(const ragged<Values, Lengths>& x) {
   constexpr axis_set inner = axis_bit(ragged<Values, Lengths>::axis) - 1, batch = ~(2 * inner + 1);
+  constexpr axis_set across_items = Axes & batch, within_items = Axes & inner;
   const shape<Values::rank> items{collapsed(extents_of(x.values.shape()), ~batch)};
-  return reduced < Axes & batch > (add_up{}, broadcast_to(item_lengths(x), items)) * reduced_part < Axes &
-         inner > (x.values.shape()).size();
+  return reduced<across_items>(add_up{}, broadcast_to(item_lengths(x), items)) *
+         reduced_part<within_items>(x.values.shape()).size();
 }
 
 template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
@@ -69,8 +71,9 @@ template <int... Axes, class Values, class Lengths>
 auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
-  return detail::zero_padded((x.values - mean<Axes...>(x, keepdims)) / sqrt(var<Axes...>(x, keepdims) + epsilon),
-                             x.lengths);
+  const ragged kept{detail::make_node(detail::kept_op{}, detail::as_node(x.values)), x.lengths};
+  return detail::zero_padded(
+      (kept.values - mean<Axes...>(kept, keepdims)) / sqrt(var<Axes...>(kept, keepdims) + epsilon), x.lengths);
 }
 
 /// An empty item gives the greatest value of its type, or infinity.

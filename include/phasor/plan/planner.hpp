@@ -92,7 +92,7 @@ class planner {
       auto& target = item<i>(targets.parts);
       waits[i] = is_read_after(i, target, from);
       if (waits[i]) move_to_scratch(target);
-      assign_one(target, item<i>(from.parts));
+      assign_keeping(target, item<i>(from.parts));
     });
     unrolled<sizeof...(Leaves)>([&](auto index) {
       constexpr int i = decltype(index)::value;

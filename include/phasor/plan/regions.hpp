@@ -134,22 +134,22 @@ inline constexpr bool never_widens =
     E::kind == op_kind::elementwise || picks_along_axis<E> ||
     std::is_same_v<typename E::op_type, view_op<prefix_map>> || std::is_same_v<typename E::op_type, banded_op<true>>;
 
-// Whether the type of E shows that its rows have at most `Size` elements.
-template <class E, int Size>
+// Whether the type of E shows that its rows are no wider than a layout. A part from another region shows nothing, as it
+// will be memory by the time that the kernel is built.
+template <class E, class Layout>
 inline constexpr bool is_within = false;
-template <class Op, class... Operands, int Size>
-inline constexpr bool is_within<node<Op, Operands...>, Size> = [] {
+template <class Op, class... Operands, class Layout>
+inline constexpr bool is_within<node<Op, Operands...>, Layout> = [] {
   using E = node<Op, Operands...>;
-  if constexpr (has_exact_layout<E>) return layout_of<E>::size <= Size;
-  else if constexpr (never_widens<E>) return (is_within<Operands, Size> && ...);
-  else
-    return E::rank == 0 || (Op::kind == op_kind::reduce && keeps_rows<E>) ||
-           std::is_same_v<Op, view_op<insert_map<-1>>>;
+  if constexpr (!std::is_same_v<region_of<E, true>, typename Layout::design>)
+    return E::rank == 0 || std::is_same_v<Op, view_op<insert_map<-1>>>;
+  else if constexpr (has_exact_layout<E>) return layout_of<E>::size <= Layout::size;
+  else if constexpr (never_widens<E>) return (is_within<Operands, Layout> && ...);
+  else return Op::kind == op_kind::reduce;
 }();
 
-// Whether it shows that they are no wider than the layout of its first transform.
 template <class E>
-concept fits_layout = is_within<E, layout_of<E, true>::size>;
+concept fits_layout = is_within<E, layout_of<E, true>>;
 
 // The layout in which a sink takes the rows of E.
 template <class E>
