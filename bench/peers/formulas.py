@@ -1,0 +1,169 @@
+"""Each workload, written once over the few operations in which the libraries differ."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Array = Any
+Formula = Callable[..., Array]
+
+GRIFFIN_LIM_WINDOW = 1100
+GRIFFIN_LIM_MOMENTUM = 0.99
+
+
+@dataclass(frozen=True)
+class Sizes:
+    n_fft: int = 0
+    hop: int = 0
+    batch: int = 0
+    frames: int = 0
+    iterations: int = 0
+
+
+class Library:
+    """An array library, with NumPy's way of doing each thing unless it has a better one."""
+
+    xp: Any
+    fft: Any
+
+    def upload(self, values: np.ndarray) -> Array:
+        return self.xp.asarray(values)
+
+    def download(self, values: Array) -> np.ndarray:
+        return np.asarray(values)
+
+    def wait_for(self, result: Array) -> None:
+        pass
+
+    def compile(self, function: Formula) -> Formula:
+        return function
+
+    def formulas(self, size: Sizes) -> object:
+        """Has a method for each workload that the library can do."""
+        return Formulas(self, size)
+
+    def ways(self, formula: Formula, size: Sizes) -> list[Formula]:
+        """The ways to apply a formula, of which the fastest counts."""
+        return [formula if size.iterations else self.compile(formula)]
+
+    def frame(self, x: Array, length: int, hop: int) -> Array:
+        shape = (x.shape[0], (x.shape[1] - length) // hop + 1, length)
+        return self.xp.lib.stride_tricks.as_strided(x, shape, (x.strides[0], hop * x.strides[1], x.strides[1]))
+
+    def pad(self, x: Array, before: int, after: int, mode: str) -> Array:
+        return self.xp.pad(x, [(0, 0)] * (x.ndim - 1) + [(before, after)], mode)
+
+    def polar(self, magnitude: Array, phase: Array) -> Array:
+        spectrum = self.xp.empty(magnitude.shape, np.complex64)
+        spectrum.real, spectrum.imag = magnitude * self.xp.cos(phase), magnitude * self.xp.sin(phase)
+        return spectrum
+
+    def scale(self, spectrum: Array, gain: Array) -> Array:
+        return spectrum * gain
+
+    def power(self, spectrum: Array) -> Array:
+        return spectrum.real**2 + spectrum.imag**2
+
+    def add_shifted(self, blocks: Array) -> Array:
+        """[batch, frames, k, hop] to [batch, frames + k - 1, hop], with block i of each frame moved on by i."""
+        batch, frames, count, hop = blocks.shape
+        total = self.zeros((batch, frames + count - 1, hop))
+        for i in range(count):
+            total[:, i : i + frames] += blocks[:, :, i]
+        return total
+
+    def zeros(self, shape: tuple[int, ...]) -> Array:
+        return self.xp.zeros(shape, np.float32)
+
+
+def hann(length: int, n_fft: int) -> np.ndarray:
+    window = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(length) / length)
+    before = (n_fft - length) // 2
+    return np.pad(window, (before, n_fft - length - before)).astype(np.float32)
+
+
+class Formulas:
+    """A method makes its tables, as a user would once, and returns a function of the inputs that change."""
+
+    def __init__(self, library: Library, size: Sizes) -> None:
+        self.ops = library
+        self.size = size
+
+    def stft(self) -> Formula:
+        return self._forward(self.size.n_fft)
+
+    def synthesis(self) -> Formula:
+        inverse = self._inverse(self.size.n_fft)
+        return lambda magnitude, phase: inverse(self.ops.polar(magnitude, phase))
+
+    def istft(self) -> Formula:
+        inverse = self._centred_inverse(self.size.n_fft)
+        return lambda magnitude, phase: inverse(self.ops.polar(magnitude, phase))
+
+    def mask(self) -> Formula:
+        stft, inverse = self.stft(), self._inverse(self.size.n_fft)
+        return lambda x, gain: inverse(self.ops.scale(stft(x), gain))
+
+    mask_runtime = mask
+
+    def log_mel(self, weights: Array) -> Formula:
+        ops, stft = self.ops, self.stft()
+        return lambda x: ops.xp.log10(ops.xp.clip(ops.power(stft(x)) @ weights.T, 1e-10, None))
+
+    def griffin_lim(self) -> Formula:
+        stft, inverse = self._forward(GRIFFIN_LIM_WINDOW), self._centred_inverse(GRIFFIN_LIM_WINDOW)
+        margin, pull = self.size.n_fft // 2, GRIFFIN_LIM_MOMENTUM / (1 + GRIFFIN_LIM_MOMENTUM)
+
+        def step(magnitude: Array, signal: Array, previous: Array) -> Array:
+            spectrum = stft(self.ops.pad(signal - pull * previous, margin, margin, "reflect"))
+            return inverse(self.ops.scale(spectrum, magnitude / (self.ops.power(spectrum) + 1e-32) ** 0.5))
+
+        compiled = self.ops.compile(step)
+
+        def formula(magnitude: Array) -> Array:
+            signal = inverse(magnitude + 0j)
+            previous = 0 * signal
+            for _ in range(self.size.iterations):
+                signal, previous = compiled(magnitude, signal, previous), signal
+            return signal
+
+        return formula
+
+    def convolution(self, kernel: Array) -> Formula:
+        fft = self.ops.fft
+        response = fft.rfft2(kernel)
+        return lambda x: fft.irfft2(fft.rfft2(x) * response, tuple(x.shape))
+
+    def fir(self, taps: Array) -> Formula:
+        ops, n, hop = self.ops, self.size.n_fft, self.size.hop
+        response = ops.fft.rfft(taps, n)
+        return lambda x: ops.fft.irfft(ops.fft.rfft(ops.frame(x, n, hop)) * response, n)[..., n - hop :].reshape(1, -1)
+
+    def _forward(self, window_length: int) -> Formula:
+        ops, n, hop = self.ops, self.size.n_fft, self.size.hop
+        window = ops.upload(hann(window_length, n))
+        return lambda x: ops.fft.rfft(ops.frame(x, n, hop) * window)
+
+    def _inverse(self, window_length: int) -> Formula:
+        ops, n, hop = self.ops, self.size.n_fft, self.size.hop
+        window, length = ops.upload(hann(window_length, n)), (self.size.frames - 1) * hop + n
+
+        def formula(spectrum: Array) -> Array:
+            frames = ops.fft.irfft(spectrum, n) * window
+            if n % hop:
+                frames = ops.pad(frames, 0, -n % hop, "constant")
+            batch, count, _ = frames.shape
+            return ops.add_shifted(frames.reshape(batch, count, -1, hop)).reshape(batch, -1)[:, :length]
+
+        return formula
+
+    def _centred_inverse(self, window_length: int) -> Formula:
+        n, hop, frames = self.size.n_fft, self.size.hop, self.size.frames
+        envelope, squares = np.zeros((frames - 1) * hop + n), hann(window_length, n) ** 2
+        for frame in range(frames):
+            envelope[frame * hop : frame * hop + n] += squares
+        scale = self.ops.upload((1 / envelope[n // 2 : -n // 2]).astype(np.float32))
+        inverse = self._inverse(window_length)
+        return lambda spectrum: inverse(spectrum)[:, n // 2 : -n // 2] * scale
