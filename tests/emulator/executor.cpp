@@ -9,16 +9,15 @@ namespace {
 using namespace phasor::detail;
 
 template <fft_kind Kind, class Real>
-void run_rows(const host_fft<Real>& plan, const batched_fft& fft, void* in, void* out, void* work) {
+void run_rows(const host_fft_plan<Real>& plan, const batched_fft& fft, void* in, void* out, void* work) {
   if ((reinterpret_cast<std::uintptr_t>(in) | reinterpret_cast<std::uintptr_t>(out)) % (2 * sizeof(Real)) != 0)
     throw std::logic_error{"cuFFT wants complex alignment, even for real data"};
   auto* const input = static_cast<fft_input_t<Kind, Real>*>(in);
   auto* const output = static_cast<fft_output_t<Kind, Real>*>(out);
   const index_t in_width = input_extent(Kind, fft.n), out_width = output_extent(Kind, fft.n);
-  for (index_t row = 0; row < fft.batch; ++row) {
-    plan.template run<Kind>(input + row * in_width, output + row * out_width,
-                            static_cast<phasor::complex<Real>*>(work));
-    if constexpr (Kind == fft_kind::irfft) {  // imaginary DC and Nyquist parts leak, and the input is lost
+  plan.run(Kind, in, out, fft.batch, work);
+  if constexpr (Kind == fft_kind::irfft) {
+    for (index_t row = 0; row < fft.batch; ++row) {  // imaginary DC and Nyquist parts leak, and the input is lost
       output[row * out_width] += input[row * in_width].im + (fft.n % 2 == 0 ? input[(row + 1) * in_width - 1].im : 0);
       std::fill_n(input + row * in_width, in_width, std::numeric_limits<Real>::quiet_NaN());
     }
@@ -30,8 +29,8 @@ void run_rows(const host_fft<Real>& plan, const batched_fft& fft, void* in, void
 
 template <class Real>
 std::function<void(void*, void*, void*)> make_runner(const batched_fft& fft, std::size_t& work_bytes) {
-  const auto plan = std::make_shared<const host_fft<Real>>(fft.n, is_real(fft.kind));
-  work_bytes = static_cast<std::size_t>(plan->work_size()) * 2 * sizeof(Real);
+  const auto plan = std::make_shared<const host_fft_plan<Real>>(fft.n, is_real(fft.kind));
+  work_bytes = plan->work_bytes();
   constexpr decltype(&run_rows<fft_kind::fft, Real>) by_kind[] = {
       run_rows<fft_kind::fft, Real>, run_rows<fft_kind::ifft, Real>, run_rows<fft_kind::rfft, Real>,
       run_rows<fft_kind::irfft, Real>};

@@ -1,6 +1,7 @@
-// Shapes, scalars and windows, which need no executor.
+// Shapes, scalars and windows, which need no executor; and the host's own arithmetic.
 #include <complex>
 #include <numbers>
+#include <phasor/core/host_math.hpp>
 #include <span>
 
 #include "support/testing.hpp"
@@ -39,7 +40,7 @@ TEST_CASE("complex numbers mix with literals, j and the standard type") {
   CHECK(back == std::complex<float>{3, -4});
 }
 
-// The host takes sines of the phase as it is, so this is the test of the GPU's range reduction.
+// The host has a range reduction of its own, so this is the test of the GPU's.
 TEST_CASE("wrap_phase is accurate up to 2^24") {
   dice random{1};
   for (const double largest : {4.0, 1e3, 1e5, 0x1p24}) {
@@ -52,6 +53,43 @@ TEST_CASE("wrap_phase is accurate up to 2^24") {
     CHECK(worst < 3e-7);
     CHECK(widest < std::numbers::pi + 1e-7 * largest);
   }
+}
+
+TEST_CASE("the host's unit phasor is accurate up to 2^31, and a unit beyond") {
+  using ph::detail::host_unit_phasor;
+  dice random{1};
+  for (const double largest : {1e-3, 4.0, 1e3, 0x1p24, 0x1.fffp30}) {
+    long double worst = 0;
+    for (const float phase : random.noise<float>(20000, -largest, largest)) {
+      const cfloat unit = host_unit_phasor(phase);
+      worst = std::max(worst, abs(reference::number{unit.re, unit.im} - std::polar<long double>(1, phase)));
+    }
+    CHECK(worst < (largest <= 0x1p24 ? 1.2e-7 : 1e-6));
+  }
+  CHECK(abs(host_unit_phasor(-3e38F)) == 1);
+  for (const float phase : {NAN, INFINITY, -INFINITY})
+    CHECK((std::isnan(host_unit_phasor(phase).re) && std::isnan(host_unit_phasor(phase).im)));
+}
+
+TEST_CASE("the host's logarithms are within two units in the last place, and treat special values as C does") {
+  using ph::detail::logarithm;
+  const auto units = [](float got, double exact) {
+    return got == exact ? 0 : std::abs(got - exact) / std::ldexp(1.0, std::ilogb(exact) - 23);
+  };
+  int wrong = 0;
+  for (std::uint32_t bits = 1; bits < 0x7F800000; bits += bits < 100 ? 1 : 9973) {
+    const auto x = std::bit_cast<float>(bits);
+    wrong += !(units(logarithm<0>(x), std::log(double{x})) <= 2) +
+             !(units(logarithm<2>(x), std::log2(double{x})) <= 2) +
+             !(units(logarithm<10>(x), std::log10(double{x})) <= 2);
+  }
+  CHECK(wrong == 0);
+  for (int power = -30; power <= 30; ++power) {
+    CHECK(logarithm<2>(std::ldexp(1.0F, power)) == power);
+    CHECK(logarithm<10>(static_cast<float>(std::pow(10.0, power))) == power);
+  }
+  CHECK((logarithm<0>(0.0F) == -INFINITY && logarithm<0>(-0.0F) == -INFINITY && logarithm<0>(INFINITY) == INFINITY));
+  for (const float x : {NAN, -NAN, -INFINITY, -1.0F, -1e-45F}) CHECK(std::isnan(logarithm<10>(x)));
 }
 
 TEST_CASE("every half converts to float and back, and halfway cases go to even") {
@@ -105,5 +143,62 @@ TEST_CASE("every fixed length has designs that a block can hold") {
         }
       }
     }
+  }
+}
+
+// Eleven rows fill the lanes once and then in part. The long rows are with and without a factor to deal out to lanes.
+TEST_CASE_TEMPLATE("the host's FFT gives a row the same accurate bits in any lane, beside a NaN", Real, float, double) {
+  using namespace phasor::detail;
+  using point = ph::complex<Real>;
+  for (const index_t n : {1, 2, 3, 5, 8, 9, 14, 16, 22, 26, 56, 64, 131, 400, 4096, 4374, 4400, 8192}) {
+    for (const fft_kind kind : {fft_kind::fft, fft_kind::ifft, fft_kind::rfft, fft_kind::irfft}) {
+      CAPTURE(n);
+      CAPTURE(static_cast<int>(kind));
+      const index_t rows = n <= 400 ? 11 : 2;
+      const int in_parts = kind == fft_kind::rfft ? 1 : 2, out_parts = kind == fft_kind::irfft ? 1 : 2;
+      const index_t in_width = input_extent(kind, n) * in_parts, out_width = output_extent(kind, n) * out_parts;
+      const host_fft_plan<Real> plan{n, is_real(kind)};
+      std::vector<point> work(plan.work_bytes() / sizeof(point));
+      std::vector<Real> in = dice{static_cast<unsigned>(n)}.noise<Real>(rows * in_width);
+      std::vector<Real> out(rows * out_width), alone(out_width);
+      in[0] = NAN;
+      plan.run(kind, in.data(), out.data(), rows, work.data());
+      CHECK(std::isnan(out[0]));
+      for (index_t row = 1; row < rows; ++row) {
+        plan.run(kind, &in[row * in_width], alone.data(), 1, work.data());
+        CHECK(std::equal(alone.begin(), alone.end(), &out[row * out_width]));
+      }
+
+      const auto as_row = [](const Real* numbers, index_t count, int parts) {
+        reference::row row;
+        for (index_t i = 0; i < count; i += parts) row.emplace_back(numbers[i], parts == 2 ? numbers[i + 1] : 0);
+        return row;
+      };
+      const reference::row last = as_row(&in[(rows - 1) * in_width], in_width, in_parts);
+      reference::row expected = kind == fft_kind::irfft ? times(reference::irfft(last, n), reference::row(1, n))
+                                                        : reference::dft(last, n, sign_of(kind));
+      expected.resize(output_extent(kind, n));
+      CHECK(reference::relative_error(as_row(alone.data(), out_width, out_parts), expected) < tolerance<Real>);
+    }
+  }
+}
+
+TEST_CASE("a filterbank on the host gives a row the same bits alone, in any lane and on any thread") {
+  const ph::host_executor ex{3};
+  const ph::filterbank mel = ph::mel_filterbank(100, {.sample_rate = 8000, .bands = 13});
+  constexpr index_t frames = 5003, bins = 51, pitch = 53;
+  std::vector<float> power = dice{4}.noise<float>(2 * frames * pitch, 0, 1);
+  power[3 * pitch + 9] = NAN;
+  const auto bands_of = [&](index_t first, index_t items, index_t rows) {
+    return ph::to_vector(
+        ex, mel(ph::host_view(&power[first * pitch], {items, rows, bins}, {frames * pitch, pitch, 1})) * 2);
+  };
+  const std::vector<float> all = bands_of(0, 2, frames);
+  for (index_t row = 0; row < 2 * frames; row += row < 20 ? 1 : 41) {
+    const std::vector<float> alone = bands_of(row, 1, 1);
+    CHECK(std::equal(alone.begin(), alone.end(), &all[row * 13]) == (row != 3));
+    reference::row expected(13);
+    for (index_t i = 0; i < 13 * bins; ++i) expected[i / bins] += 2 * mel.weights()[i] * power[row * pitch + i % bins];
+    if (row != 3) CHECK(reference::relative_error(exact(alone), expected) < 1e-6);
   }
 }

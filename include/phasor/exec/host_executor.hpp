@@ -85,8 +85,7 @@ class backend<host_executor> : public workspace<host_queue> {
   void reduce(const Destination& to, const Reduction& source, element_range range) {
     const auto width = lesser<index_t>(source.extents[-1], Reduction::piece_width);
     const index_t results = task_elements / greater<index_t>(source.pieces_per_segment * width, 1);
-    in_tasks(range, greater<index_t>(results, 1),
-             [&](element_range part) { evaluate_on_this_thread(to, source, part); });
+    in_tasks(range, greater<index_t>(results, 1), [&](element_range part) { reduce_on_this_thread(to, source, part); });
   }
 
   template <class Stage>
@@ -97,15 +96,17 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Stage>
   void tiles(Stage stage) {
-    stage.fit_tiles(std::size_t{256} << 10, false);
     std::vector<const void*> plans;
     std::size_t work_bytes = 0;
+    index_t rows_at_once = 1;
     stage.for_each_transform([&]<class E>(const E& e) {
       const auto& plan = plan_for<typename E::real>(e.n, is_real(E::tiled_kind));
       plans.resize(static_cast<std::size_t>(e.buffer));
       plans.push_back(&plan);
-      work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_size() * 2 * sizeof(e.scale), 256) * 256);
+      work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_bytes(), 256) * 256);
+      rows_at_once = greater(rows_at_once, plan.rows_at_once());
     });
+    stage.fit_tiles(std::size_t{256} << 10, false, rows_at_once);
     const int threads = threads_for(stage.tiles());
     const std::size_t tile_bytes = stage.scratch_bytes(), thread_bytes = tile_bytes + work_bytes;
     auto* const memory = static_cast<std::byte*>(scratch(thread_bytes * threads));
@@ -127,17 +128,13 @@ class backend<host_executor> : public workspace<host_queue> {
     }
     template <class Destination, class Reduction>
     static void reduce(const Destination& to, const Reduction& source, element_range range) {
-      evaluate_on_this_thread(to, source, range);
+      reduce_on_this_thread(to, source, range);
     }
     static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
 
     template <class E, class In, class Out>
     void fft(const E& e, const In* in, Out* out, index_t rows) const {
-      using Real = typename E::real;
-      const auto& plan = *static_cast<const host_fft<Real>*>(plans[e.buffer]);
-      const index_t in_width = input_extent(E::tiled_kind, e.n), out_width = output_extent(E::tiled_kind, e.n);
-      for (index_t row = 0; row < rows; ++row)
-        plan.template run<E::tiled_kind>(in + row * in_width, out + row * out_width, static_cast<complex<Real>*>(work));
+      static_cast<const host_fft_plan<typename E::real>*>(plans[e.buffer])->run(E::tiled_kind, in, out, rows, work);
     }
   };
 
@@ -155,12 +152,12 @@ class backend<host_executor> : public workspace<host_queue> {
   int threads_for(index_t tasks) const { return static_cast<int>(clamped<index_t>(tasks / 2, 1, queue_.ex.threads())); }
 
   template <class Real>
-  const host_fft<Real>& plan_for(index_t n, bool real) {
+  const host_fft_plan<Real>& plan_for(index_t n, bool real) {
     const resource_key key{host_queue::context(), resource_kind::plan, real, sizeof(Real),
                            static_cast<std::uint64_t>(n)};
-    return *static_cast<const host_fft<Real>*>(borrow(key, 0, [&] {
+    return *static_cast<const host_fft_plan<Real>*>(borrow(key, 0, [&] {
       try {
-        const auto plan = std::make_shared<host_fft<Real>>(n, real);
+        const auto plan = std::make_shared<host_fft_plan<Real>>(n, real);
         return resource{plan, plan->bytes()};
       } catch (const std::bad_alloc&) {
         fail<out_of_memory>({"out of host memory: could not plan an FFT of length ", n});

@@ -1,41 +1,53 @@
 // DFTs of a few points in registers, with every factor folded at compile time.
+// A Point is a complex number or, on the host, one from each of several rows: see lanes.hpp.
 #pragma once
 #include <phasor/core/complex_math.hpp>
 #include <phasor/core/pack.hpp>
 #include <phasor/fft/roots.hpp>
 
+// A host compiler too keeps the points in registers only if it unrolls every loop. nvcc passes GCC's pragma on, but
+// warns that it does not know it.
+#if defined(__CUDA_ARCH__) || !defined(__GNUC__)
+#define PHASOR_DETAIL_UNROLL_POINTS PHASOR_DETAIL_UNROLL
+#elif defined(__NVCC__)
+#define PHASOR_DETAIL_UNROLL_POINTS \
+  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 4") _Pragma("nv_diag_default 1675")
+#else
+#define PHASOR_DETAIL_UNROLL_POINTS _Pragma("GCC unroll 4")
+#endif
+
 namespace phasor::detail {
 
 // z * Sign * j
-template <int Sign, class Real>
-PHASOR_DETAIL_INLINE complex<Real> quarter_turn(complex<Real> z) {
-  return Sign > 0 ? complex<Real>{-z.im, z.re} : complex<Real>{z.im, -z.re};
+template <int Sign, class Point>
+PHASOR_DETAIL_INLINE Point quarter_turn(Point z) {
+  return Sign > 0 ? Point{-z.im, z.re} : Point{z.im, -z.re};
 }
 
 // z times a tabulated factor, or its conjugate for the inverse transform.
-template <int Sign, class Real>
-PHASOR_DETAIL_INLINE complex<Real> twiddled(complex<Real> z, complex<Real> factor) {
+template <int Sign, class Point, class Real>
+PHASOR_DETAIL_INLINE Point twiddled(Point z, complex<Real> factor) {
   const Real im = Sign == forward ? factor.im : -factor.im;
   return {z.re * factor.re - z.im * im, z.re * im + z.im * factor.re};
 }
 
 // z * exp(Sign * 2 pi j K / N). The larger of cosine and sine is applied last, where it fuses with the next addition.
-template <int Sign, int K, int N, class Real>
-PHASOR_DETAIL_INLINE complex<Real> rotated(complex<Real> z) {
+template <int Sign, int K, int N, class Point, class Real = typename Point::value_type>
+PHASOR_DETAIL_INLINE Point rotated(Point z) {
   constexpr double cos = root_cos<K, N>, sin = root_sin<K, N>;
-  if constexpr (sin == 0) return cos > 0 ? z : complex<Real>{-z.re, -z.im};
+  if constexpr (sin == 0) return cos > 0 ? z : Point{-z.re, -z.im};
   else if constexpr (cos == 0) return quarter_turn<(sin > 0 ? Sign : -Sign)>(z);
   else if constexpr (cos * cos >= sin * sin) return (z + quarter_turn<Sign>(z) * Real(sin / cos)) * Real(cos);
   else return (z * Real(cos / sin) + quarter_turn<Sign>(z)) * Real(sin);
 }
 
 // Points k and N - k share their cosines and, but for the sign, their sines.
-template <int Sign, int N, class Real>
-PHASOR_DETAIL_INLINE void odd_prime_dft(complex<Real> (&z)[N]) {
+template <int Sign, int N, class Point, class Real = typename Point::value_type>
+PHASOR_DETAIL_INLINE void odd_prime_dft(Point (&z)[N]) {
   constexpr int pairs = N / 2;
-  const complex<Real> first = z[0];
-  complex<Real> sum[pairs], difference[pairs];
-  PHASOR_DETAIL_UNROLL
+  const Point first = z[0];
+  Point sum[pairs], difference[pairs];
+  PHASOR_DETAIL_UNROLL_POINTS
   for (int i = 0; i < pairs; ++i) {
     sum[i] = z[i + 1] + z[N - 1 - i];
     difference[i] = z[i + 1] - z[N - 1 - i];
@@ -43,7 +55,7 @@ PHASOR_DETAIL_INLINE void odd_prime_dft(complex<Real> (&z)[N]) {
   }
   unrolled<pairs>([&](auto pair) {
     constexpr int k = decltype(pair)::value + 1;
-    complex<Real> even = first + sum[0] * Real(root_cos<k, N>), odd = difference[0] * Real(root_sin<k, N>);
+    Point even = first + sum[0] * Real(root_cos<k, N>), odd = difference[0] * Real(root_sin<k, N>);
     unrolled<pairs - 1>([&](auto other) {
       constexpr int i = decltype(other)::value + 1;
       even = even + sum[i] * Real(root_cos<k*(i + 1), N>);
@@ -65,49 +77,48 @@ template <int N>
 inline constexpr int leading_factor_of = leading_factor(N);
 
 // In place and in natural order, without scaling.
-template <int Sign, int N, class Real>
-PHASOR_DETAIL_INLINE void dft(complex<Real> (&z)[N]) {
+template <int Sign, int N, class Point>
+PHASOR_DETAIL_INLINE void dft(Point (&z)[N]) {
   constexpr int rows = leading_factor_of<N>, columns = N / rows;
   if constexpr (N == 2) {
-    const complex<Real> first = z[0];
+    const Point first = z[0];
     z[0] = first + z[1];
     z[1] = first - z[1];
   } else if constexpr (columns == 1) {
     odd_prime_dft<Sign>(z);
   } else {  // Cooley-Tukey: down the columns, rotate, along the rows
-    complex<Real> by_column[columns][rows];
-    PHASOR_DETAIL_UNROLL
+    Point by_column[columns][rows];
+    PHASOR_DETAIL_UNROLL_POINTS
     for (int column = 0; column < columns; ++column) {
-      PHASOR_DETAIL_UNROLL
+      PHASOR_DETAIL_UNROLL_POINTS
       for (int row = 0; row < rows; ++row) by_column[column][row] = z[row * columns + column];
       dft<Sign>(by_column[column]);
     }
-    complex<Real> by_row[rows][columns];
+    Point by_row[rows][columns];
     unrolled<N>([&](auto point) {
       constexpr int row = decltype(point)::value / columns, column = decltype(point)::value % columns;
       by_row[row][column] = rotated<Sign, row * column, N>(by_column[column][row]);
     });
-    PHASOR_DETAIL_UNROLL
+    PHASOR_DETAIL_UNROLL_POINTS
     for (int row = 0; row < rows; ++row) {
       dft<Sign>(by_row[row]);
-      PHASOR_DETAIL_UNROLL
+      PHASOR_DETAIL_UNROLL_POINTS
       for (int column = 0; column < columns; ++column) z[row + rows * column] = by_row[row][column];
     }
   }
 }
 
-template <class Real>
+template <class Real, class Point = complex<Real>>
 struct mirrored_pair {
-  complex<Real> low, high;
+  Point low, high;
 };
 
 // A real transform of 2 M samples is a complex one of M points, in which elements k and M - k are then mixed.
 // Forward, this takes points to bins and wants half the scale; inverse, it takes bins to points.
-template <int Sign, class Real>
-PHASOR_DETAIL_INLINE mirrored_pair<Real> mix_mirrored(complex<Real> low, complex<Real> high, complex<Real> factor,
-                                                      Real scale) {
-  const complex<Real> even = low + conj(high);
-  const complex<Real> odd = twiddled<Sign>(quarter_turn<Sign>(low - conj(high)), factor * scale);
+template <int Sign, class Point, class Real>
+PHASOR_DETAIL_INLINE mirrored_pair<Real, Point> mix_mirrored(Point low, Point high, complex<Real> factor, Real scale) {
+  const Point even = low + conj(high);
+  const Point odd = twiddled<Sign>(quarter_turn<Sign>(low - conj(high)), factor * scale);
   return {even * scale + odd, conj(even * scale - odd)};
 }
 

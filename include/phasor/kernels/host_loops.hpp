@@ -1,57 +1,51 @@
 // The host's counterparts of the pointwise, reduction and recurrence kernels.
 #pragma once
+#include <phasor/core/host_vectors.hpp>
+#include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/recurrence.hpp>
 #include <phasor/kernels/reduction.hpp>
 
 namespace phasor::detail {
 
-inline constexpr int host_chunk = 1024;  // elements
-
-// Calls f(i, element i of the row from `start` on) for i in [begin, end).
-template <class E, int Rank, class F>
-void for_each_element(const E& e, const coords<Rank>& start, int begin, int end, const F& f) {
-  if (e.is_run(start, end)) {
-    const auto element = e.run(start);
-    for (int i = begin; i < end; ++i) f(i, element(place{i, 0}));
-  } else {
-    for (int i = begin; i < end; ++i) f(i, e.at(along_row(start, i)));
+template <class Destination, int Rank, class V>
+void store_row(const Destination& to, const coords<Rank>& start, int count, const V* values) {
+  if constexpr (std::is_same_v<Destination, destination<Rank, V>>) {
+    if (item<0>(to.arrays).has_unit_stride()) {
+      memcpy(static_cast<void*>(item<0>(to.arrays).address(start)), values, sizeof(V) * count);
+      return;
+    }
   }
+  for (int i = 0; i < count; ++i) to.store(along_row(start, i), values[i]);
 }
 
-template <class Destination, class E, int Rank>
-void store_chunk(const Destination& to, const E& e, const coords<Rank>& start, int count) {
-  for_each_element(e, start, 0, count, [&](int i, const auto& value) { to.store(along_row(start, i), value); });
-}
-
-template <class Destination, class V, int SumRank, class Envelope, class Frames, int Rank>
-void store_chunk(const Destination& to, const gather_evaluator<V, SumRank, Envelope, Frames>& e,
-                 const coords<Rank>& start, int count) {
-  if (!e.is_interior(start, count)) {
-    for (int i = 0; i < count; ++i) to.store(along_row(start, i), e.at(along_row(start, i)));
-    return;
-  }
-  V sums[host_chunk]{};
-  e.for_each_frame(start, count, [&](const coords<Rank + 1>& frame, int shift) {
-    const int end = lesser(static_cast<int>(e.geometry.width), count + shift);
-    for_each_element(item<0>(e.operands), frame, greater(shift, 0), end,
-                     [&](int i, const auto& term) { sums[i - shift] = sums[i - shift] + term; });
-  });
-  for (int i = 0; i < count; ++i) to.store(along_row(start, i), sums[i]);
-}
-
-// Takes its arguments by value, so that the compiler knows that no store changes them.
+// Takes its arguments by value, so that the compiler knows that no store changes them. Without fused multiply-adds, an
+// element has the same bits in a vector as in the remainder of a loop.
 template <class Destination, class Source>
-[[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Source source, element_range range) {
-  const chunking<Destination::rank> chunks{to.extents, range, host_chunk};
-  for (index_t index = 0; index < chunks.size(); ++index) {
-    const auto [start, count] = chunks.get(index, to.extents);
-    store_chunk(to, source, start, count);
+PHASOR_DETAIL_VECTORS void evaluate_in_vectors(const Destination to, const Source source, element_range range) {
+  while (range.begin < range.end) {
+    const host_chunk chunk{to.extents, range};
+    chunk_values<typename Source::value_type> values;
+    evaluate_chunk(source, chunk, values.at);
+    for (int r = 0; r < chunk.rows; ++r) store_row(to, chunk.row(r), chunk.count, values.at + r * chunk.count);
+    range.begin += chunk.rows * chunk.count;
+  }
+}
+
+template <class Destination, class Source>
+[[gnu::flatten]] void evaluate_on_this_thread(const Destination& to, const Source& source, element_range range) {
+  if (has_vectors()) return evaluate_in_vectors(to, source, range);
+  auto position = position_of_element(range.begin, to.extents);
+  for (index_t i = range.begin; i < range.end; ++i) {
+    to.store(position, source.at(position));
+    if (++position[-1] < to.extents[-1]) continue;
+    position[-1] = 0;
+    next_row(position, to.extents);
   }
 }
 
 // As on a GPU, there is a total for each place in a piece. Along rows, those are then combined as a tree.
 template <class Destination, reduces Reduction>
-[[gnu::flatten]] void evaluate_on_this_thread(const Destination to, const Reduction source, element_range range) {
+[[gnu::flatten]] void reduce_on_this_thread(const Destination to, const Reduction source, element_range range) {
   constexpr int width = Reduction::piece_width;
   const chunking<Destination::rank> chunks{to.extents, range, Reduction::along_rows ? 1 : width};
   for (index_t index = 0; index < chunks.size(); ++index) {
@@ -61,7 +55,7 @@ template <class Destination, reduces Reduction>
     for (int i = 0; i < used; ++i) totals[i] = source.identity;
     source.for_each_piece(chunk.start, [&](const auto& piece, int count) {
       for_each_element(item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used,
-                       [&](int i, const auto& value) { totals[i] = source.combined(totals[i], value); });
+                       [&](index_t i, const auto& value) { totals[i] = source.combined(totals[i], value); });
     });
     for (; used > chunk.count; used -= used / 2)
       for (int i = 0; i < used / 2; ++i) totals[i] = source.combined(totals[i], totals[i + used - used / 2]);
@@ -81,7 +75,7 @@ template <class Stage>
     auto start = walk;
     for (start[Stage::axis] = stage.begin(walk); start[Stage::axis] < stage.end(walk); ++start[Stage::axis])
       for_each_element(item<1>(stage.operands), start, 0, count,
-                       [&](int i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); });
+                       [&](index_t i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); });
     for (int i = 0; i < count && stage.states.data; ++i) *stage.states.address(along_row(walk, i)) = states[i];
   }
 }

@@ -36,12 +36,13 @@ class tile_stage {
   }
 
   // Tiles hold a power of two of rows, so that few FFT plans serve every shape.
-  void fit_tiles(std::size_t budget, bool for_cufft) {
+  void fit_tiles(std::size_t budget, bool for_cufft, index_t least_rows = 1) {
     for_each_evaluator(source_, [&]<class E>(E& e) {
       if constexpr (tiled<E>) e.as_complex = for_cufft && is_real(E::tiled_kind) && may_pair_rows(e.n);
     });
+    least_rows = greater(least_rows, 4 * overlap_.halo());
     capacity_ = 1;
-    while (capacity_ < rows_ && (capacity_ < 4 * overlap_.halo() || bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
+    while (capacity_ < rows_ && (capacity_ < least_rows || bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
     step_ = capacity_ >= rows_ ? rows_ : capacity_ - overlap_.halo();
   }
 

@@ -1,0 +1,29 @@
+// Which vector instructions the host's loops use. On x86 they are AVX2's whatever the compiler's flags, and are asked
+// for at run time, so that a plain build is fast and objects that were built differently can be linked.
+#pragma once
+
+// The macros mark a function that may run only if has_vectors(). All that it calls is inlined, and so compiled alike.
+#if defined(__x86_64__) && defined(__GNUC__)
+#define PHASOR_DETAIL_VECTORS [[gnu::target("avx2"), gnu::flatten, gnu::noinline]]
+#define PHASOR_DETAIL_VECTORS_AND_FMA [[gnu::target("avx2,fma"), gnu::flatten, gnu::noinline]]
+#else
+#define PHASOR_DETAIL_VECTORS [[gnu::flatten, gnu::noinline]]
+#define PHASOR_DETAIL_VECTORS_AND_FMA PHASOR_DETAIL_VECTORS
+#endif
+
+namespace phasor::detail {
+
+#if defined(__x86_64__) && defined(__GNUC__)
+inline constexpr int vector_bytes = 32;
+
+inline bool has_vectors() {
+  static const bool has = (__builtin_cpu_init(), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
+  return has;
+}
+#else
+inline constexpr int vector_bytes = 16;
+
+constexpr bool has_vectors() { return true; }
+#endif
+
+}  // namespace phasor::detail
