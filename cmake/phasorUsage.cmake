@@ -5,8 +5,7 @@ function(phasor_complete_targets target)
     target_compile_options(${target} INTERFACE $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
   else()
     # CUDA may be enabled in some directories only, and the feature is an error in the others.
-    set(has_cuda "$<NOT:$<STREQUAL:$<TARGET_PROPERTY:CUDA_ARCHITECTURES>,>>")
-    target_compile_features(${target} INTERFACE "$<BUILD_INTERFACE:$<${has_cuda}:cuda_std_20>>")
+    target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:$<$<CUDA_COMPILER_ID:NVIDIA,Clang>:cuda_std_20>>)
   endif()
 
   if(CMAKE_CXX_COMPILER_LOADED) # FindThreads needs it, and a project of CUDA alone gets threads from nvcc
