@@ -22,6 +22,9 @@ foreach(target bench_host accuracy_host)
   target_link_libraries(${target} PRIVATE bench_host_platform bench_harness)
 endforeach()
 
+add_executable(bench_overhead overhead.cpp)
+target_compile_options(bench_overhead PRIVATE -O2)
+
 # ---- The GPU: the same sources, through nvcc.
 
 if(CMAKE_CUDA_COMPILER)

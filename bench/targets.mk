@@ -3,7 +3,7 @@ PYTHON ?= python3
 
 bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $(if $(JSON),--json "$(JSON)") $(ARGS)
 
-.PHONY: bench bench-host accuracy accuracy-host check-bench
+.PHONY: bench bench-host bench-overhead accuracy accuracy-host check-bench
 
 bench:
 	$(call require,nvcc doctest)
@@ -16,6 +16,12 @@ bench-host:
 	$(configure)
 	$(call build,bench_host)
 	$(call bench_run,bench_host)
+
+bench-overhead:
+	$(call require,doctest)
+	$(configure)
+	$(call build,bench_overhead)
+	@$(BUILD)/bench/bench_overhead
 
 accuracy:
 	$(call require,nvcc doctest)

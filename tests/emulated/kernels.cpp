@@ -1,5 +1,6 @@
 // What only the emulator can show about the fused kernels.
 #include "support/stft_checks.hpp"
+#include "support/transform_checks.hpp"
 
 namespace {
 
@@ -49,6 +50,31 @@ TEST_CASE("leaving out any barrier gives a wrong result") {
     broken.stream().schedule.barrier_left_out = barrier;
     CHECK(exercise(broken) != expected);
   }
+}
+
+// Here a prefetch is a read, so the sanitizer sees one that strays past the last row.
+TEST_CASE("the lengths that prefetch, and the one with a wider gap, are right in long runs") {
+  static_assert(ph::detail::fft_design<float, 480>::prefetches && ph::detail::fft_design<float, 200>::gap > 1);
+  const test_executor ex;
+  ex.stream().resident_blocks = 1;
+  for (unsigned seed = 0; seed < 4; ++seed) check_masking<float>(ex, ph::fixed<960>, seed);
+  check_real_transforms<float>(ex, ph::fixed<400>);
+}
+
+// A half-warp's 8-byte accesses take one cycle if they differ modulo 16.
+TEST_CASE("no warp design has bank conflicts in its exchange") {
+  ph::detail::unrolled<std::size(ph::detail::warp_designs)>([](auto index) {
+    using design = ph::detail::fft_design<float, ph::detail::warp_designs[decltype(index)::value].points()>;
+    CAPTURE(design::points);
+    constexpr int radix = design::template radix<0>, lanes = design::groups_per_warp * design::threads;
+    for (const int stride : {radix + radix / design::gap_period * design::gap, 1})  // writing, then reading
+      for (const int first : {0, 16}) {
+        std::set<int> banks;
+        for (int lane = first; lane < std::min(first + 16, lanes); ++lane)
+          CHECK(banks.insert((lane / design::threads * design::exchange_size + lane % design::threads * stride) % 16)
+                    .second);
+      }
+  });
 }
 
 TEST_CASE("the emulator reports threads that disagree about a barrier") {

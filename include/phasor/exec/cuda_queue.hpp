@@ -74,16 +74,12 @@ class cuda_queue {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
           "cudaFuncSetAttribute");
 
-    // Left alone, the driver would trade the L1 cache, which holds windows and overlapping samples, for more blocks.
-    const int wanted = needs.blocks_per_sm * (needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock));
-    const int percent = lesser(ceil_div(100 * wanted, attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor)), 100);
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
-          "cudaFuncSetAttribute");
-
-    int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, needs.threads,
-                                                        static_cast<std::size_t>(needs.shared_bytes)),
-          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    // Left alone, the driver would trade the whole L1 cache for more blocks.
+    const int each = needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+    const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+    const int allowed = greater(needs.blocks_per_sm, all / 100 * spare_shared_percent / greater(each, 1));
+    const int wanted = lesser(blocks_with_carveout(kernel, needs, cudaSharedmemCarveoutMaxShared), allowed) * each;
+    const int blocks = blocks_with_carveout(kernel, needs, lesser(ceil_div(100 * wanted, all), 100));
     return index_t{attribute(cudaDevAttrMultiProcessorCount)} * greater(blocks, 1);
   }
 
@@ -100,6 +96,18 @@ class cuda_queue {
     check(cudaGetDevice(&device), "cudaGetDevice");
     check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
     return value;
+  }
+
+  // Sets the percentage of shared memory that the kernel prefers, and gives how many blocks then fit on a
+  // multiprocessor.
+  static int blocks_with_carveout(const void* kernel, const block_needs& needs, int percent) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+          "cudaFuncSetAttribute");
+    int blocks = 0;
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, needs.threads,
+                                                        static_cast<std::size_t>(needs.shared_bytes)),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+    return blocks;
   }
 
   // To cuFFT a null stream is always the legacy one, whatever it means to this program.

@@ -102,7 +102,9 @@ class resource_cache {
 
   // An entry that alone exceeds the limit must go anyway, so it goes before it can push the others out.
   void trim() {
-    const std::size_t limit = stats().limit;
+    const registry_stats now = stats();
+    const std::size_t limit = now.limit;
+    if (limit > 0 && now.bytes <= limit) return;
     evict(limit, [&](const entry& e) { return e.held.bytes > limit; });
     evict(limit, [](const entry&) { return true; });
   }

@@ -67,6 +67,7 @@ class workspace {
 
  protected:
   [[gnu::noinline]] void* borrow(const resource_key& key, std::size_t bytes, function_ref<resource> make) {
+    leases_.reserve(8);  // enough for most assignments
     leases_.push_back(global_cache().acquire(key, bytes, this_module::id(), make));
     if (queue_.is_capturing()) queue_.retain(leases_.back().pin());
     return leases_.back().get();

@@ -22,7 +22,7 @@ PHASOR_DETAIL_DEVICE void run_passes(const group<Design, Block>& g, point_fragme
     constexpr int radix = Design::template radix<Pass>, span = Design::template span<Pass>;
     constexpr int butterflies = Design::points / radix, rounds = ceil_div(butterflies, Design::threads);
     constexpr bool first = Pass == 0, last = Pass == Design::passes - 1;
-    const auto gapped = [](unsigned point) { return point + point / Design::gap_period; };
+    const auto gapped = [](unsigned point) { return point + point / Design::gap_period * Design::gap; };
     const auto busy = [&](int round) {
       return (round + 1) * Design::threads <= butterflies || g.thread + round * Design::threads < butterflies;
     };

@@ -5,6 +5,7 @@
 // is adjacent in the row, and no position reaches `extent()`.
 #pragma once
 #include <phasor/core/coords.hpp>
+#include <type_traits>
 
 namespace phasor::detail {
 
@@ -115,8 +116,29 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment(const F& f) {
   return result;
 }
 
-// The same, for an f with much code. A loop takes a few slots at a time, and shifts them into the fragment because
-// registers cannot be indexed.
+// The same, but of a clipped layout, which may be mostly unused, only the slots near those that are owned.
+template <class V, class Layout, class F>
+PHASOR_DETAIL_DEVICE fragment<V, Layout> make_owned_fragment(const Layout& layout, const F& f) {
+  if constexpr (std::is_same_v<Layout, decltype(unclipped(layout))>) {
+    return make_fragment<V, Layout>(f);
+  } else {
+    constexpr int together = 4;  // so that their latencies overlap
+    fragment<V, Layout> result{};
+    PHASOR_DETAIL_UNROLL
+    for (int first = 0; first < Layout::slots; first += together) {
+      bool needed = false;
+      PHASOR_DETAIL_UNROLL
+      for (int slot = first; slot < lesser(first + together, Layout::slots); ++slot) needed |= layout.owns(slot);
+      if (!needed) continue;
+      PHASOR_DETAIL_UNROLL
+      for (int slot = first; slot < lesser(first + together, Layout::slots); ++slot) result[slot] = f(slot);
+    }
+    return result;
+  }
+}
+
+// The whole fragment, for an f with much code. A loop takes a few slots at a time, and shifts them into the fragment
+// because registers cannot be indexed.
 template <class V, class Layout, class F>
 PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment_in_batches(const F& f) {
   constexpr int slots = Layout::slots, batch = slots <= 4 ? slots : ceil_div(slots, 4);
@@ -131,13 +153,19 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment_in_batches(const F& f) {
   return part;
 }
 
-// The same layout, but opaque to the optimiser. Rare paths use it, or else the offsets of all their slots are hoisted
+// A value whose origin the optimiser cannot see, so that it neither moves nor repeats the work that depends on that.
+PHASOR_DETAIL_DEVICE int opaque(int value) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(value));
+#endif
+  return value;
+}
+
+// The same layout, but opaque. Rare paths use it, or else the offsets of all their slots are hoisted
 // out of the loop over rows, into registers that the common path needs.
 template <class Layout>
 PHASOR_DETAIL_DEVICE Layout unhoisted(Layout layout) {
-#ifdef __CUDA_ARCH__
-  asm volatile("" : "+r"(layout.thread));
-#endif
+  layout.thread = opaque(layout.thread);
   return layout;
 }
 

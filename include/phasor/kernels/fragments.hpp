@@ -184,7 +184,7 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_mapped(
   (fetch_if<fused<Operands>>(item<I>(parts), item<I>(operands), row, layout), ...);
   (fetch_if < !fused<Operands> && !(early && reads_memory<Operands>) > (item<I>(parts), item<I>(operands), row, layout),
    ...);
-  return make_fragment<V, Layout>([&](int slot) { return call<V>(functor, item<I>(parts)[slot]...); });
+  return make_owned_fragment<V>(layout, [&](int slot) { return call<V>(functor, item<I>(parts)[slot]...); });
 }
 
 template <class V, class F, class... Operands, class Row, class Layout>

@@ -7,7 +7,7 @@
 #pragma once
 #include <phasor/expr/axis_maps.hpp>
 #include <phasor/kernels/destination.hpp>
-#include <phasor/kernels/fragments.hpp>
+#include <phasor/kernels/prefetch.hpp>
 
 namespace phasor::detail {
 
@@ -31,9 +31,9 @@ struct row_kernel {
   using point = complex<typename Design::real>;
   static constexpr int block_threads = Design::block_threads, blocks_per_sm = Design::blocks_per_sm;
 
-  // Shared memory: each group's sink state, each group's exchange buffer, then twiddles if several groups read them.
+  // Shared memory: each group's sink state, each group's exchange buffer, then perhaps the twiddles.
   static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
-  static constexpr int shared_twiddles = Design::within_warp ? Design::twiddle_count : 0;
+  static constexpr int shared_twiddles = Design::shares_twiddles ? Design::twiddle_count : 0;
   static constexpr int shared_bytes = Design::groups_per_block * (state_bytes + Design::exchange_size * sizeof(point)) +
                                       shared_twiddles * sizeof(point);
 
@@ -51,26 +51,33 @@ struct row_kernel {
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
     auto* const exchanges = reinterpret_cast<point*>(block.shared() + Design::groups_per_block * state_bytes);
     group<Design, Block> g{block, block.thread(), exchanges, twiddles};
-    int in_block = 0;
-    if constexpr (Design::within_warp) {
+    if constexpr (Design::shares_twiddles) {
       point* const table = exchanges + Design::groups_per_block * Design::exchange_size;
       for (int i = block.thread(); i < shared_twiddles; i += block_threads) table[i] = twiddles[i];
       block.sync(call_site{});
+      g.twiddles = table;
+    }
 
+    int in_block = 0;
+    if constexpr (Design::within_warp) {
       const int warp = block.thread() / warp_size, lane = block.thread() % warp_size;
       if (lane >= Design::groups_per_warp * Design::threads) return;  // too few lanes are left for another group
       in_block = warp * Design::groups_per_warp + lane / Design::threads;
-      g = {block, lane % Design::threads, exchanges + in_block * Design::exchange_size, table};
+      g.thread = lane % Design::threads;
     } else if constexpr (Design::columns > 1) {
       in_block = block.thread() % Design::columns;
-      g = {block, block.thread() / Design::columns, exchanges + in_block * Design::exchange_size, twiddles};
+      g.thread = block.thread() / Design::columns;
     }
+    g.exchange += in_block * Design::exchange_size;
     walk(g, block.shared() + in_block * state_bytes, (block.index() * Design::groups_per_block + in_block) * run);
   }
 
  private:
   // Columns are taken in the order in which they lie in memory, unless the sink needs them in their own.
   static constexpr bool reorders = Design::axis < -2 && Design::axis >= -Rank && Sink::shared_bytes == 0;
+
+  // Only a sink with state has runs that are long enough.
+  static constexpr bool prefetches = Design::prefetches && Sink::shared_bytes > 0;
 
   PHASOR_DETAIL_DEVICE coords<Rank> locate(index_t row) const {
     if constexpr (reorders) {
@@ -86,14 +93,20 @@ struct row_kernel {
   template <class Group>
   PHASOR_DETAIL_DEVICE void walk(const Group& g, std::byte* state, index_t begin) const {
     const int first_step = -static_cast<int>(lesser<index_t>(halo, begin));
-    const int last_step = static_cast<int>(clamped<index_t>(rows - 1 - begin, -halo - 1, run));
+    const int last_step = opaque(static_cast<int>(clamped<index_t>(rows - 1 - begin, -halo - 1, run)));
     coords<Rank> start = locate(lesser(begin + first_step, rows - 1));
     const row_context<Group, Rank> row{g, start};
     const Layout layout = layout_for<Layout>::make(g.thread, extents[-1]);
     PHASOR_DETAIL_ROLLED
     for (int step = -halo; step < run; ++step) {
+      const bool moves_on = step >= first_step && step < last_step;
+      if constexpr (prefetches) {
+        coords<Rank> next = start;
+        next_row(next, extents);
+        if (moves_on) prefetch(source, g, next, layout.extent());
+      }
       sink.take(row, state, layout, fetch(source, row, layout), step <= first_step, step >= 0 && step <= last_step);
-      if (step < first_step || step >= last_step) continue;
+      if (!moves_on) continue;
       if constexpr (reorders) start = locate(begin + step + 1);
       else next_row(start, extents);
     }
