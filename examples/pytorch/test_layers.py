@@ -87,11 +87,8 @@ class OnHost(unittest.TestCase):
         for framing, dtype, length in itertools.product(FRAMINGS, TOLERANCE, (None, 333)):
             with self.subTest(n_fft=framing["n_fft"], hop=framing["hop_length"], dtype=dtype, length=length):
                 magnitude, phase = self.noise(2, 3, framing["n_fft"] // 2 + 1, 21, dtype=dtype)
-                ours, theirs = (
-                    partial(Synthesis(**framing).forward, length=length),
-                    partial(synthesized, framing, length=length),
-                )
-                self.assert_agree(ours, theirs, magnitude.abs(), 3 * phase)
+                ours = partial(Synthesis(**framing).forward, length=length)
+                self.assert_agree(ours, partial(synthesized, framing, length=length), magnitude.abs(), 3 * phase)
 
     def test_gradients_match_finite_differences(self) -> None:
         def leaf(*shape: int, dtype: torch.dtype = torch.float64) -> Tensor:
