@@ -67,11 +67,11 @@ test-compositions:
 
 test-pytorch:
 	$(call require)
-	examples/pytorch/test.sh
+	examples/pytorch/test.sh $(BUILD)/pytorch
 
 test-mpi:
-	$(call require,doctest audio mpi)
-	examples/mpi/test.sh
+	$(call require,mpi)
+	examples/mpi/test.sh $(BUILD)/mpi
 
 check-package:
 	$(call require,git)

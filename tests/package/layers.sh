@@ -25,8 +25,9 @@ forbid "only phasor.hpp, interop and exec/cu* may include what needs the toolkit
   < <(includes . --exclude-dir=interop --exclude='cu[df]*' --exclude=phasor.hpp | grep '<phasor/exec/cu')
 
 # A definition that differs between nvcc and the host compiler breaks the one-definition rule in a program of both.
-# __CUDA_ARCH__ is safe, as it only chooses device code. interop uses __CUDACC__ only to add what nvcc alone can compile.
-forbid "only config.hpp and phasor.hpp may depend on the compiler" \
-  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude=config.hpp --exclude=phasor.hpp)
+# __CUDA_ARCH__ is safe, as it only chooses device code. The files left out below ask only to spell an attribute or a
+# pragma, or to add what nvcc alone can compile.
+forbid "a definition may not depend on the compiler or its flags" \
+  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude={config,butterfly,phasor}.hpp)
 
 ((status == 0)) && echo "layers: clean"
