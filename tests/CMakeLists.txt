@@ -70,7 +70,7 @@ endfunction()
 
 phasor_add_cases(arrays elementwise index_views reductions shapes HOST unit/numbers.cpp)
 phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
-phasor_add_cases(spectral adjoints fixed_lengths registry stft streaming transforms
+phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/snippets.cpp EMULATED emulated/kernels.cpp emulated/large.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
