@@ -71,25 +71,18 @@ TEST_CASE("the host's unit phasor is accurate up to 2^31, and a unit beyond") {
     CHECK((std::isnan(host_unit_phasor(phase).re) && std::isnan(host_unit_phasor(phase).im)));
 }
 
-TEST_CASE("the host's logarithms are within two units in the last place, and treat special values as C does") {
-  using ph::detail::logarithm;
-  const auto units = [](float got, double exact) {
-    return got == exact ? 0 : std::abs(got - exact) / std::ldexp(1.0, std::ilogb(exact) - 23);
-  };
+TEST_CASE("the host's log10 is accurate over the whole range, and treats special values as C's does") {
+  using ph::detail::host_log10;
   int wrong = 0;
   for (std::uint32_t bits = 1; bits < 0x7F800000; bits += bits < 100 ? 1 : 9973) {
     const auto x = std::bit_cast<float>(bits);
-    wrong += !(units(logarithm<0>(x), std::log(double{x})) <= 2) +
-             !(units(logarithm<2>(x), std::log2(double{x})) <= 2) +
-             !(units(logarithm<10>(x), std::log10(double{x})) <= 2);
+    const double expected = std::log10(double{x}), unit = expected == 0 ? 0 : std::ldexp(1, std::ilogb(expected) - 23);
+    wrong += !(std::abs(host_log10(x) - expected) <= 2 * unit);
   }
   CHECK(wrong == 0);
-  for (int power = -30; power <= 30; ++power) {
-    CHECK(logarithm<2>(std::ldexp(1.0F, power)) == power);
-    CHECK(logarithm<10>(static_cast<float>(std::pow(10.0, power))) == power);
-  }
-  CHECK((logarithm<0>(0.0F) == -INFINITY && logarithm<0>(-0.0F) == -INFINITY && logarithm<0>(INFINITY) == INFINITY));
-  for (const float x : {NAN, -NAN, -INFINITY, -1.0F, -1e-45F}) CHECK(std::isnan(logarithm<10>(x)));
+  for (int power = -30; power <= 30; ++power) CHECK(host_log10(static_cast<float>(std::pow(10.0, power))) == power);
+  CHECK((host_log10(0) == -INFINITY && host_log10(-0.0F) == -INFINITY && host_log10(INFINITY) == INFINITY));
+  for (const float x : {NAN, -NAN, -INFINITY, -1.0F, -1e-45F}) CHECK(std::isnan(host_log10(x)));
 }
 
 TEST_CASE("every half converts to float and back, and halfway cases go to even") {

@@ -1,4 +1,4 @@
-// Logarithms and unit phasors in float, for the host. The C library's are calls, which keep a loop from being
+// log10 and the unit phasor in float, for the host. The C library's are calls, which keep a loop from being
 // vectorised and then cost more than the FFT beside them. These have no branches.
 #pragma once
 #include <bit>
@@ -14,8 +14,8 @@ constexpr std::uint32_t chosen_bits(bool condition, std::uint32_t a, std::uint32
 
 inline constexpr std::uint32_t float_sign = 0x80000000, float_infinity = 0x7F800000, float_nan = 0x7FC00000;
 
-// The logarithm in the base that gives log(2) and log(e) these values, within two units in the last place.
-inline float host_log(float x, double of_two, double of_e) {
+// Within 2.1 units in the last place.
+inline float host_log10(float x) {
   constexpr std::uint32_t smallest_normal = 1 << 23, root_half = 0x3F3504F3;
   const auto bits = std::bit_cast<std::uint32_t>(x);
 
@@ -29,12 +29,11 @@ inline float host_log(float x, double of_two, double of_e) {
 
   // ln(1 + f) = 2 atanh(s), whose first term 2 s is f - s f.
   const float s = f / (2 + f), z = s * s;
-  const float small = s * (f - z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9)))));
+  const float tail = s * (f - z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9)))));
 
-  // With 12 bits, the product with the exponent is exact.
-  const float coarse = static_cast<float>(static_cast<int>(of_two * 4096)) / 4096;
-  const float rest = exponent * static_cast<float>(of_two - coarse) + (f - small) * static_cast<float>(of_e);
-  const auto finite = std::bit_cast<std::uint32_t>(exponent * coarse + rest);
+  // log10(2) is in two parts, of which the first has so few bits that its product with the exponent is exact.
+  constexpr float of_two = 1233.0F / 4096, of_two_rest = 4.605039e-6F, of_e = 0.43429448F;
+  const auto finite = std::bit_cast<std::uint32_t>(exponent * of_two + (exponent * of_two_rest + (f - tail) * of_e));
 
   // An infinity or a NaN is its own logarithm, unless it is negative.
   const auto size = static_cast<int>(bits & ~float_sign);
@@ -43,21 +42,20 @@ inline float host_log(float x, double of_two, double of_e) {
   return std::bit_cast<float>(chosen_bits(size == 0, float_sign | float_infinity, result));
 }
 
-// std::log, std::log2 or std::log10, for a Base of 0, 2 or 10.
-template <int Base, class Real>
-PHASOR_DETAIL_INLINE Real logarithm(Real x) {
-#ifndef __CUDA_ARCH__
-  constexpr double of_e = Base == 10 ? 0.43429448190325183 : Base == 2 ? 1.4426950408889634 : 1;
-  if constexpr (std::is_same_v<Real, float>) return host_log(x, Base == 2 ? 1 : of_e * 0.69314718055994531, of_e);
-  else
+template <class Real>
+PHASOR_DETAIL_INLINE Real common_log(Real x) {
+#ifdef __CUDA_ARCH__
+  return std::log10(x);
+#else
+  if constexpr (std::is_same_v<Real, float>) return host_log10(x);
+  else return std::log10(x);
 #endif
-    return Base == 10 ? std::log10(x) : Base == 2 ? std::log2(x) : std::log(x);
 }
 
-// exp(j * phase), within 1e-7 up to 2^24 and 1e-6 up to 2^31. Larger floats are 256 radians apart, and count as 0.
+// exp(j * phase), within 1.2e-7 up to 2^24 and 1e-6 up to 2^31. Larger floats are 256 radians apart, and count as 0.
 inline complex<float> host_unit_phasor(float phase) {
   const auto bits = std::bit_cast<std::uint32_t>(phase);
-  const float usable = std::bit_cast<float>(chosen_bits(static_cast<int>(bits & ~float_sign) < 0x4F000000, bits, 0));
+  const auto usable = std::bit_cast<float>(chosen_bits(static_cast<int>(bits & ~float_sign) < 0x4F000000, bits, 0));
 
   // The nearest quarter turn, and what is left. That is NaN unless the phase is finite.
   const double quarters = usable * 0.63661977236758134;

@@ -67,14 +67,16 @@ class stockham_fft {
   template <int Radix, bool First = false, class Point>
   void pass(index_t span, index_t n, const Point* in, Point* out) const {
     compiled_for(in, [=, butterflies = n / Radix, factors = twiddles_.data()] {
-      for (index_t b = 0, k = 0; b < butterflies; ++b, k = !First && k + 1 < span ? k + 1 : 0) {
-        Point u[Radix];
-        unrolled<Radix>([&](int r) {
-          u[r] = in[b + r * butterflies];
-          if (!First && r > 0) u[r] = twiddled<forward>(u[r], factors[twiddle_index(span, r, k)]);
-        });
-        dft<forward>(u);
-        unrolled<Radix>([&](int r) { out[(b - k) * Radix + k + r * span] = u[r]; });
+      for (index_t start = 0; start < butterflies; start += span) {
+        for (index_t k = 0; k < (First ? 1 : span); ++k) {
+          Point u[Radix];
+          unrolled<Radix>([&](int r) {
+            u[r] = in[start + k + r * butterflies];
+            if (!First && r > 0) u[r] = twiddled<forward>(u[r], factors[twiddle_index(span, r, k)]);
+          });
+          dft<forward>(u);
+          unrolled<Radix>([&](int r) { out[start * Radix + k + r * span] = u[r]; });
+        }
       }
     });
   }

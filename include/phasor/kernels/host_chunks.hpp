@@ -32,6 +32,12 @@ struct host_chunk {
   }
 };
 
+template <class T, int Rank>
+index_t row_pitch(const strided<T, Rank>& array) {
+  if constexpr (Rank > 1) return array.strides[-2];
+  else return 0;
+}
+
 // A union, so that V's constructor neither runs nor need exist.
 template <class V>
 union alignas(64) chunk_values {
@@ -68,12 +74,12 @@ void assign_parts(V& to, const V& from) {
 // that reaches into padding, is tried in pieces.
 template <class E, int Rank, class F>
 void for_each_element(const E& e, const coords<Rank>& start, int begin, int end, const F& f) {
-  const int piece = e.is_run(along_row(start, begin), end - begin) ? end - begin : 32;
+  const int piece = end - begin <= 32 || !e.is_run(along_row(start, begin), end - begin) ? 32 : end - begin;
   for (; begin < end; begin += piece) {
     const coords<Rank> first = along_row(start, begin);
     const int count = lesser(piece, end - begin);
     int done = 0;
-    if (e.is_run(first, count)) {
+    if (count >= host_step && e.is_run(first, count)) {
       const auto element = e.run(first);
       done = in_whole_vectors(count, [&](place i) { f(begin + index_t{i}, element(i)); });
     }
@@ -137,9 +143,8 @@ void evaluate_chunk(const banded_evaluator<Real, Held, Operand>& e, const host_c
     return evaluate_each_row(e, chunk, values);
 
   alignas(64) lanes<Real> inputs[most_inputs / 2], outputs[host_chunk_size / 4];
-  const index_t pitch = memory.address(chunk.row(1)) - memory.address(chunk.start);
   for (int r = 0; r < chunk.rows; r += width) {
-    load_rows(row_group<const Real>{memory.address(chunk.row(r)), chunk.rows - r, e.inputs, pitch}, inputs);
+    load_rows(row_group<const Real>{memory.address(chunk.row(r)), chunk.rows - r, e.inputs, row_pitch(memory)}, inputs);
     for (int i = 0; i < e.outputs; ++i) {
       const band own = e.bands[i];
       auto sum = lanes<Real>{}.re;

@@ -8,14 +8,19 @@
 namespace phasor::detail {
 
 template <class Destination, int Rank, class V>
-void store_row(const Destination& to, const coords<Rank>& start, int count, const V* values) {
+void store_chunk(const Destination& to, const host_chunk<Rank>& chunk, const V* values) {
   if constexpr (std::is_same_v<Destination, destination<Rank, V>>) {
-    if (item<0>(to.arrays).has_unit_stride()) {
-      memcpy(static_cast<void*>(item<0>(to.arrays).address(start)), values, sizeof(V) * count);
+    const strided<V, Rank>& array = item<0>(to.arrays);
+    if (array.has_unit_stride()) {
+      const int together = row_pitch(array) == chunk.count ? chunk.rows : 1;
+      for (int r = 0; r < chunk.rows; r += together)
+        memcpy(static_cast<void*>(array.address(chunk.row(r))), values + r * chunk.count,
+               sizeof(V) * together * chunk.count);
       return;
     }
   }
-  for (int i = 0; i < count; ++i) to.store(along_row(start, i), values[i]);
+  for (int r = 0; r < chunk.rows; ++r)
+    for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.row(r), i), *values++);
 }
 
 // Takes its arguments by value, so that the compiler knows that no store changes them. Without fused multiply-adds, an
@@ -26,7 +31,7 @@ PHASOR_DETAIL_VECTORS void evaluate_in_vectors(const Destination to, const Sourc
     const host_chunk chunk{to.extents, range};
     chunk_values<typename Source::value_type> values;
     evaluate_chunk(source, chunk, values.at);
-    for (int r = 0; r < chunk.rows; ++r) store_row(to, chunk.row(r), chunk.count, values.at + r * chunk.count);
+    store_chunk(to, chunk, values.at);
     range.begin += chunk.rows * chunk.count;
   }
 }
@@ -69,13 +74,17 @@ template <class Stage>
   constexpr int width = Stage::axis == -1 ? 1 : 256;
   const chunking<Stage::rank> chunks{stage.walks, range, width};
   for (index_t index = 0; index < chunks.size(); ++index) {
-    const auto [walk, count] = chunks.get(index, stage.walks);
+    const auto chunk = chunks.get(index, stage.walks);
+    const auto walk = chunk.start;
+    const int count = width == 1 ? 1 : chunk.count;
     typename Stage::state_type states[width];
     for (int i = 0; i < count; ++i) states[i] = item<0>(stage.operands).at(along_row(walk, i));
     auto start = walk;
-    for (start[Stage::axis] = stage.begin(walk); start[Stage::axis] < stage.end(walk); ++start[Stage::axis])
-      for_each_element(item<1>(stage.operands), start, 0, count,
-                       [&](index_t i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); });
+    const auto step = [&](index_t i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); };
+    for (start[Stage::axis] = stage.begin(walk); start[Stage::axis] < stage.end(walk); ++start[Stage::axis]) {
+      if constexpr (width == 1) step(0, item<1>(stage.operands).at(start));
+      else for_each_element(item<1>(stage.operands), start, 0, count, step);
+    }
     for (int i = 0; i < count && stage.states.data; ++i) *stage.states.address(along_row(walk, i)) = states[i];
   }
 }
