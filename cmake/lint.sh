@@ -43,10 +43,12 @@ if command -v nvcc >/dev/null; then
   # Clang's CUDA mode includes two headers that CUDA 13 no longer has or may not install.
   touch "$build/lint"/{texture_fetch_functions.h,curand_mtgp32_kernel.h}
   cuda_flags="-xcuda --cuda-host-only -nocudalib --cuda-path=$toolkit -Wno-unknown-cuda-version -idirafter $build/lint"
+  cuda_flags+=" -DBENCH_CUFFTDX_SM=900"
 fi
 
 tidy() {
-  local file=$1 own='-xc++ -DPHASOR_TEST_EMULATOR -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP' report
+  local file=$1 own='-xc++ -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP' report
+  [[ $file =~ ^tests/(unit|interop)/ ]] || own+=' -DPHASOR_TEST_EMULATOR'
   if [[ $file == *.cu ]]; then
     [[ $cuda_flags ]] || { echo "lint: left out $file, which needs nvcc" && return; }
     own=$cuda_flags
