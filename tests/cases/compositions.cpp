@@ -145,7 +145,7 @@ struct chain {
       return ph::clip_below_peak<Axis>(abs(e), 0.5);
     } else if constexpr (Kind == 21) {
       expected = naive::generate(other, [&](const auto& at) { return at[1] < at[0] + b ? expected.at(at) : 0; });
-      return ph::padded(ph::ragged{e, ph::iota(other[0]) + b});
+      return ph::fill_padding(ph::ragged{e, ph::iota(other[0]) + b});
     } else {
       expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
                   each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {

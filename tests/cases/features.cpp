@@ -44,7 +44,7 @@ TEST_CASE("a filterbank of any shape, its logarithm and a DCT share the kernel o
     const auto x = make_sample<float>(ex, random, ph::shape{2, random.between(1, 9), 40});
     const ph::filterbank bank = random_bank(random, seed < 3 ? 1 + 10 * seed : random.between(1, 21), 21);
     const index_t count = random.between(1, bank.bands());
-    const auto cepstrum = ph::dct(ph::decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>)))), count);
+    const auto cepstrum = ph::dct(ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>)))), count);
     const naive::array expected = dct(decibels(through(bank, power(naive::rfft(x.array(), 40)))), count);
     CHECK(error_of(ex, cepstrum, expected) < 2e-6);
     CHECK(ph::explain(cepstrum).kernels == 1);
@@ -84,7 +84,7 @@ TEST_CASE("a floor below each item's peak works in its destination, unless that 
   dice random{3};
   const ph::filterbank bank = random_bank(random, 10, 21);
   const auto x = make_sample<float>(ex, random, ph::shape{2, 30, 40});
-  const auto clipped = ph::clip_below_peak(ph::decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>)))), 6);
+  const auto clipped = ph::clip_below_peak(ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>)))), 6);
 
   const naive::array expected =
       naive::clip_below_peak(decibels(through(bank, power(naive::rfft(x.array(), 40)))), {-2, -1}, 6);

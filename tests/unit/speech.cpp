@@ -24,7 +24,7 @@ TEST_CASE("speech features need no more memory for ten hours than for a minute")
   const std::vector<int> lengths{1000};
   for (const index_t seconds : {60, 36000}) {
     const auto x = audio_of(seconds);
-    CHECK(is_one_kernel(ph::explain(ph::decibels(mel(ph::abs2(ph::stft(x, framing)))))));
+    CHECK(is_one_kernel(ph::explain(ph::power_to_decibels(mel(ph::abs2(ph::stft(x, framing)))))));
     CHECK(is_one_kernel(ph::explain(ph::keras_ctc_features{}(ph::ragged{x, ph::view(lengths)}).values)));
 
     const ph::schedule whisper = ph::explain(ph::whisper_log_mel{}(x));
@@ -72,7 +72,7 @@ TEST_CASE("the guide to speech") {
   const auto x = ph::evaluate(gpu, ph::cast<float>(ph::sin(ph::iota(ph::shape{2, 16000}) * 0.2)));
   const ph::framing framing{ph::fixed<400>, {.hop = 160}};
   const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
-  const auto log_mel = ph::decibels(mel(ph::abs2(ph::stft(x, framing))));
+  const auto log_mel = ph::power_to_decibels(mel(ph::abs2(ph::stft(x, framing))));
   std::cout << ph::explain(log_mel) << '\n';
   CHECK(ph::explain(log_mel).stages[0] == "fused: rfft 400, filterbank, store; 202 rows, 10 threads each");
 
@@ -85,13 +85,13 @@ TEST_CASE("the guide to speech") {
   const ph::tensor<float, 3> features{gpu, log_mel.shape()};
   const ph::tensor<index_t, 1> counts{gpu, {2}};
   const auto [X, frames] = ph::stft(ph::ragged{x, lengths}, framing);
-  const auto normalised = ph::standardize<-2>(ph::ragged{ph::decibels(mel(ph::abs2(X))), frames});
+  const auto normalised = ph::standardize<-2>(ph::ragged{ph::power_to_decibels(mel(ph::abs2(X))), frames});
   ph::assign(gpu, ph::tie(features, counts), ph::tie(normalised.values, normalised.lengths));
   CHECK(ph::explain(normalised.values).fused_transforms == 1);
   CHECK(ph::to_vector(gpu, counts) == std::vector<index_t>{101, 11});
 
   const ph::inverse_filterbank unmel{mel};
-  const auto magnitude = ph::sqrt(unmel(ph::from_decibels(log_mel)));
+  const auto magnitude = ph::sqrt(unmel(ph::decibels_to_power(log_mel)));
   const auto restored = ph::griffin_lim(gpu, magnitude, framing, {.iterations = 60});
   CHECK(std::abs(naive::var(exact(ph::to_vector(gpu, restored))) - 0.5L) < 0.1);  // the power of a sine
 }
@@ -117,8 +117,9 @@ TEST_CASE("Kaldi's features of a constant are its floor") {
 
 TEST_CASE("decibels convert both ways") {
   const auto power = tensor_of<double>(host, {100, 0.5, 0});
-  CHECK(error_of(host, ph::decibels(power, 1e-3), exact<long double>({20, -3.01029995663981195214L, -30})) < 1e-15);
-  CHECK(error_of(host, ph::from_decibels(ph::decibels(power)), exact<double>({100, 0.5, 1e-10})) < 2e-15);
+  CHECK(error_of(host, ph::power_to_decibels(power, 1e-3), exact<long double>({20, -3.01029995663981195214L, -30})) <
+        1e-15);
+  CHECK(error_of(host, ph::decibels_to_power(ph::power_to_decibels(power)), exact<double>({100, 0.5, 1e-10})) < 2e-15);
 }
 
 TEST_CASE("bad speech options are refused") {

@@ -49,13 +49,13 @@ auto dct(const X& x, fft_norm norm = fft_norm::backward) {
 /// librosa's MFCC of mel powers [..., frames, bands], whose decibels are kept within `range` of each item's peak.
 template <expression X>
 auto mfcc(const X& mel_power, index_t count, double range = 80) {
-  return dct(clip_below_peak(decibels(mel_power), range), count, fft_norm::ortho);
+  return dct(clip_below_peak(power_to_decibels(mel_power), range), count, fft_norm::ortho);
 }
 
 template <class Values, class Lengths>
 auto mfcc(const ragged<Values, Lengths>& mel_power, index_t count, double range = 80) {
   static_assert(ragged<Values, Lengths>::axis == -2, "phasor: mfcc takes a number of frames for each item.");
-  const auto levels = clip_below_peak(ragged{decibels(mel_power.values), mel_power.lengths}, range);
+  const auto levels = clip_below_peak(ragged{power_to_decibels(mel_power.values), mel_power.lengths}, range);
   return ragged{dct(levels.values, count, fft_norm::ortho), levels.lengths};
 }
 

@@ -23,14 +23,14 @@ auto clipped_below_peak(const X& x, double range, const Candidates& candidates) 
 
 /// 10 log10 of a power, which is first raised to `floor`.
 template <expression X>
-auto decibels(const X& power, double floor = 1e-10) {
-  detail::require_within(0, INFINITY, floor, "decibels", "the floor");
+auto power_to_decibels(const X& power, double floor = 1e-10) {
+  detail::require_within(0, INFINITY, floor, "power_to_decibels", "the floor");
   return 10 * log10(maximum(power, floor));
 }
 
 /// The power of so many decibels.
 template <expression X>
-auto from_decibels(const X& level) {
+auto decibels_to_power(const X& level) {
   return exp2(level * 0.33219280948873623);  // log2(10) / 10
 }
 
@@ -48,7 +48,7 @@ template <int... Axes, class Values, class Lengths>
 auto clip_below_peak(const ragged<Values, Lengths>& x, double range) {
   constexpr detail::axis_set item = 2 * detail::axis_bit(ragged<Values, Lengths>::axis) - 1;
   constexpr detail::axis_set axes = sizeof...(Axes) > 0 ? detail::axes_of<Values::rank, Axes...>() : item;
-  const auto within = [&](const auto& all) { return padded(ragged{all, x.lengths}, -INFINITY); };
+  const auto within = [&](const auto& all) { return fill_padding(ragged{all, x.lengths}, -INFINITY); };
   return detail::zero_padded(detail::clipped_below_peak<axes>(x.values, range, within), x.lengths);
 }
 

@@ -68,7 +68,7 @@ auto pad_each(const ragged<Values, Lengths>& x, index_t before, index_t after, i
 
 /// The values, with `fill` in place of whatever lies in the padding.
 template <class Values, class Lengths>
-auto padded(const ragged<Values, Lengths>& x, detail::stored_t<detail::value_of<Values>> fill = {}) {
+auto fill_padding(const ragged<Values, Lengths>& x, detail::stored_t<detail::value_of<Values>> fill = {}) {
   using namespace detail;
   constexpr int axis = ragged<Values, Lengths>::axis;
   const auto within = counting_along<-1>(x.values.extent(axis)) < with_trailing_axes<1>(bounded_lengths(x));
@@ -80,7 +80,7 @@ namespace detail {
 // Ragged results have zeros as their padding.
 template <class Values, class Lengths>
 auto zero_padded(const Values& values, const Lengths& lengths) {
-  return ragged{padded(ragged{values, lengths}), lengths};
+  return ragged{fill_padding(ragged{values, lengths}), lengths};
 }
 
 }  // namespace detail

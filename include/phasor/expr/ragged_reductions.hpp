@@ -28,7 +28,7 @@ auto ragged_count(const ragged<Values, Lengths>& x) {
 
 template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
 auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Keep choice) {
-  const auto candidates = padded(x, extreme<Sign>::template identity<value_of<Values>>());
+  const auto candidates = fill_padding(x, extreme<Sign>::template identity<value_of<Values>>());
   return extremum<Sign, Position, ragged_axes<ragged<Values, Lengths>, Axes...>()>(operation, candidates, choice);
 }
 
@@ -38,13 +38,13 @@ template <int... Axes, class F, class Values, class Lengths, detail::dims_choice
 auto reduce(const F& functor, const detail::stored_t<detail::value_of<Values>>& identity,
             const ragged<Values, Lengths>& x, Keep choice = {}) {
   static_assert(detail::ragged_axes<ragged<Values, Lengths>, Axes...>() != 0);
-  return reduce<Axes...>(functor, identity, padded(x, identity), choice);
+  return reduce<Axes...>(functor, identity, fill_padding(x, identity), choice);
 }
 
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto sum(const ragged<Values, Lengths>& x, Keep choice = {}) {
   static_assert(detail::ragged_axes<ragged<Values, Lengths>, Axes...>() != 0);
-  return sum<Axes...>(padded(x), choice);
+  return sum<Axes...>(fill_padding(x), choice);
 }
 
 /// An empty item gives NaN.
