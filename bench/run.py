@@ -160,11 +160,12 @@ def run(arguments: argparse.Namespace, scratch: str) -> bool:
         cases.append({"name": name, "shape": shape, "folder": folder, "arrays": record.pop("arrays")})
         results["workloads"].append(record)
         print(report.row(record), flush=True)
-    write(arguments.json, results)  # now and after each peer, since they take most of the time
+        write(arguments.json, results)  # after each step, so that a run that is cut short leaves what it has
 
     for peer in peers if cases else []:
         run_peer(arguments, peer, cases, results)
         write(arguments.json, results)
+    write(arguments.json, results)
     print(report.peer_table(results), end="")
     return not results["failures"]
 

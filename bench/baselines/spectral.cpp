@@ -57,7 +57,7 @@ struct pipeline {
     });
   }
 
-  void synthesise(float* y) const {
+  void synthesise(float* y) const {  // NOLINT(readability-non-const-parameter): the kernel writes through it
     inverse(spectrum.data(), framed.data());
     with_geometry(size, [&]<class Geometry>(Geometry geometry) {
       launch(length / Geometry::width, size.batch,

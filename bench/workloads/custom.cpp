@@ -8,8 +8,8 @@ void shrink(referee& judge, const sizes& size) {
   const auto x = random_signal(judge, size);
   measure_fusion<512>(judge, size, [&](auto n_fft) {
     const ph::framing framing{n_fft, {.hop = size.hop}};
-    return ph::istft(ph::let(ph::stft(x, framing), [](auto X) { return X * ph::abs2(X) / (ph::abs2(X) + 50); }),
-                     framing);
+    const auto soften = [](const auto& X) { return X * ph::abs2(X) / (ph::abs2(X) + 50); };
+    return ph::istft(ph::let(ph::stft(x, framing), soften), framing);
   });
 }
 

@@ -7,7 +7,7 @@ namespace {
 void log_mel(referee& judge, const sizes& size) {
   const auto framing = plain_framing(length_of<400>(size), size);
   const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80, .low = 0, .high = 8000});
-  const std::vector<double> weights = mel.weights();
+  const std::vector<double>& weights = mel.weights();
   const buffer<float> for_peers{std::vector<float>(weights.begin(), weights.end())};
   judge.add_input("weights", {for_peers.data(), {80, size.bins()}, false});
   const auto x = random_signal(judge, size);
