@@ -87,24 +87,25 @@ PHASOR_DETAIL_INLINE void dft(Point (&z)[N]) {
   } else if constexpr (columns == 1) {
     odd_prime_dft<Sign>(z);
   } else {  // Cooley-Tukey: down the columns, rotate, along the rows
+    // Factors with no common divisor need no rotation, if the points are taken in Good and Thomas's order.
+    constexpr bool coprime = columns % leading_factor_of<rows> != 0;
+    constexpr int step = coprime ? rows : 1;
     Point by_column[columns][rows];
     PHASOR_DETAIL_UNROLL_POINTS
     for (int column = 0; column < columns; ++column) {
       PHASOR_DETAIL_UNROLL_POINTS
-      for (int row = 0; row < rows; ++row) by_column[column][row] = z[row * columns + column];
+      for (int row = 0; row < rows; ++row) by_column[column][row] = z[(row * columns + column * step) % N];
       dft<Sign>(by_column[column]);
     }
     Point by_row[rows][columns];
     unrolled<N>([&](auto point) {
       constexpr int row = decltype(point)::value / columns, column = decltype(point)::value % columns;
-      by_row[row][column] = rotated<Sign, row * column, N>(by_column[column][row]);
+      by_row[row][column] = rotated<Sign, (coprime ? 0 : row * column), N>(by_column[column][row]);
     });
     PHASOR_DETAIL_UNROLL_POINTS
-    for (int row = 0; row < rows; ++row) {
-      dft<Sign>(by_row[row]);
-      PHASOR_DETAIL_UNROLL_POINTS
-      for (int column = 0; column < columns; ++column) z[row + rows * column] = by_row[row][column];
-    }
+    for (int row = 0; row < rows; ++row) dft<Sign>(by_row[row]);
+    PHASOR_DETAIL_UNROLL_POINTS
+    for (int k = 0; k < N; ++k) z[k] = by_row[k % rows][coprime ? k % columns : k / rows];
   }
 }
 

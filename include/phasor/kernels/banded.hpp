@@ -51,8 +51,8 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const banded_evaluator<V, H
   const Held held = layout_for<Held>::make(row.group.thread, e.inputs);
   const V* const line = row.group.publish(converted<V>(fetch(item<0>(e.operands), row, held)), held);
   const Layout here = unhoisted(layout);
-  return make_fragment<V, Layout>(
-      [&](int slot) { return here.owns(slot) ? e.weigh(line, 1, unclipped(here).position(slot)) : V{}; });
+  return make_owned_fragment<V>(
+      here, [&](int slot) { return here.owns(slot) ? e.weigh(line, 1, unclipped(here).position(slot)) : V{}; });
 }
 
 }  // namespace phasor::detail
