@@ -1,4 +1,5 @@
 // The code of docs/quickstart.md.
+// NOLINTBEGIN(misc-use-internal-linkage)
 #include <phasor/phasor.hpp>
 
 namespace ph = phasor;
@@ -10,6 +11,7 @@ void apply_mask(const float* in, const float* gains, float* out, int batch, int 
   const auto y = ph::istft(X * ph::device_view(gains, X.shape()), framing, length);
   ph::assign(ph::cuda_executor{stream}, ph::device_view(out, y.shape()), y);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 #include "support/testing.hpp"
 

@@ -38,6 +38,14 @@ TEST_CASE("the bits do not depend on the run length") {
   }
 }
 
+TEST_CASE("a GPU with little shared memory gets smaller blocks, or an error that says what to do") {
+  const test_executor ex;
+  ex.stream().shared_bytes = 64 << 10;
+  CHECK(masked(ex, ph::fixed<960>, 1) == masked(test_executor{}, ph::fixed<960>, 1));
+  ex.stream().shared_bytes = 8 << 10;
+  CHECK_REFUSED(ph::cuda_error, "the GPU has 8192, so pass the length", masked(ex, ph::fixed<960>, 1));
+}
+
 TEST_CASE("leaving out any barrier gives a wrong result") {
   const test_executor intact;
   const auto expected = exercise(intact);

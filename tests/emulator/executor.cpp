@@ -72,11 +72,6 @@ void queue::zero(void* data, std::size_t bytes) const {
   enqueue([data, bytes] { std::memset(data, 0, bytes); });
 }
 
-index_t queue::resident_blocks(const void* /*kernel*/, const block_needs& needs) const {
-  if (needs.shared_bytes > 227 * 1024) throw phasor::cuda_error{"not even an H100 has this much shared memory"};
-  return stream().resident_blocks;
-}
-
 void queue::launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const {
   const entry_point& entry = *static_cast<const entry_point*>(kernel);
   const index_t first = stream().last_blocks > 0 ? std::max<index_t>(blocks - stream().last_blocks, 0) : 0;

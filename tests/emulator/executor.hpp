@@ -20,9 +20,10 @@ struct graph {
 
 // A stream on an imaginary GPU. Tests set these fields and read the counts.
 struct stream {
-  int resident_blocks = 2;  // how large the GPU is; GPUs of different sizes are different contexts
-  index_t last_blocks = 0;  // if not 0, each launch runs only so many of its last blocks
-  bool idle = false;        // work is planned and checked, but not run
+  int resident_blocks = 2;       // how large the GPU is; GPUs of different sizes are different contexts
+  int shared_bytes = 227 << 10;  // for a block, as on an H100
+  index_t last_blocks = 0;       // if not 0, each launch runs only so many of its last blocks
+  bool idle = false;             // work is planned and checked, but not run
   graph* capture = nullptr;
   schedule_options schedule;
   index_t launches = 0, library_ffts = 0;
@@ -68,7 +69,10 @@ class queue {
   explicit queue(const executor& ex) : ex_{ex} {}
 
   emulator::stream& stream() const { return ex_.stream(); }
-  std::uint64_t context() const { return static_cast<std::uint64_t>(stream().resident_blocks); }
+  std::uint64_t context() const {
+    return static_cast<std::uint64_t>(stream().resident_blocks) << 32 |
+           static_cast<std::uint64_t>(stream().shared_bytes);
+  }
   phasor::detail::resource_key scratch_key() const;
   bool is_capturing() const { return stream().capture != nullptr; }
   void retain(phasor::detail::resource_cache::lease lease) const {
@@ -91,7 +95,10 @@ class queue {
     return &entry;
   }
 
-  index_t resident_blocks(const void* kernel, const phasor::detail::block_needs& needs) const;
+  int most_shared_bytes() const { return stream().shared_bytes; }
+  index_t resident_blocks(const void* /*kernel*/, const phasor::detail::block_needs& /*needs*/) const {
+    return stream().resident_blocks;
+  }
   void launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const;
 
  private:

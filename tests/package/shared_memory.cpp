@@ -17,11 +17,11 @@ struct sink {
 };
 
 template <class Real, use Use, int N>
-constexpr int shared_bytes() {
+constexpr int least_shared_bytes() {
   constexpr bool is_real = Use == use::real || Use == use::real_with_overlap_add;
   using Design = fft_design<Real, is_real ? N / 2 : N, Use == use::column ? -2 : 0>;
   constexpr int carried = Use == use::real_with_overlap_add ? N * sizeof(Real) : 0;
-  return row_kernel<Design, void, 2, int, sink<carried>>::shared_bytes;
+  return row_kernel<Design, void, 2, int, sink<carried>>::shape_within(0).shared_bytes;
 }
 
 constexpr int longest = 8192;
@@ -41,7 +41,7 @@ constexpr length_list lengths = [] {
 template <class Real, use Use>
 constexpr bool fits(int kib, int up_to = longest) {
   return [=]<int... I>(std::integer_sequence<int, I...>) {
-    return ((lengths.at[I] > up_to || shared_bytes<Real, Use, lengths.at[I]>() <= kib * 1024) && ...);
+    return ((lengths.at[I] > up_to || least_shared_bytes<Real, Use, lengths.at[I]>() <= kib * 1024) && ...);
   }(std::make_integer_sequence<int, lengths.count>{});
 }
 
@@ -51,11 +51,11 @@ constexpr bool fits_up_to(int on_sm_75, int on_sm_86) {
 }
 
 static_assert(fits_up_to<float, use::real>(longest, longest));
-static_assert(fits_up_to<float, use::real_with_overlap_add>(900, longest));
+static_assert(fits_up_to<float, use::real_with_overlap_add>(4096, longest));
 static_assert(fits_up_to<float, use::complex>(4096, longest));
 static_assert(fits_up_to<float, use::column>(1890, longest));
 static_assert(fits_up_to<double, use::real>(4096, longest));
-static_assert(fits_up_to<double, use::real_with_overlap_add>(252, 4096));
+static_assert(fits_up_to<double, use::real_with_overlap_add>(3840, 4096));
 static_assert(fits_up_to<double, use::complex>(3600, 4096));
 static_assert(fits_up_to<double, use::column>(896, 4096));
 

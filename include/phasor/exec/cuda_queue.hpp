@@ -66,11 +66,9 @@ class cuda_queue {
   void upload(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyHostToDevice); }
   void download(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyDeviceToHost); }
 
+  static int most_shared_bytes() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
+
   [[gnu::cold]] index_t resident_blocks(const void* kernel, const block_needs& needs) const {
-    const int most_shared = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
-    if (needs.shared_bytes > most_shared)
-      fail<cuda_error>({"this fused kernel needs ", needs.shared_bytes, " bytes of shared memory and the GPU has ",
-                        most_shared, ", so pass the length as a plain integer instead of fixed<N>"});
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
           "cudaFuncSetAttribute");
 

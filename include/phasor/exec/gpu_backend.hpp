@@ -1,5 +1,6 @@
 // Runs the planner's stages on a GPU, or on anything that behaves like one. Beyond workspace.hpp's, its Queue has
 //   kernel_address<Kernel>()          the entry point that runs a kernel body
+//   most_shared_bytes()               that a block can have
 //   resident_blocks(address, ...)     readies a kernel, and says how many of its blocks fit on the device at once
 //   launch(address, kernel, ...)
 //   zero, upload, download            of raw bytes, in stream order
@@ -72,10 +73,10 @@ class gpu_backend : public workspace<Queue> {
     kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
     // Taken once, as each source file has its own copy of a kernel, and the one that is readied must be launched.
     const void* const address = Queue::template kernel_address<Kernel>();
-    const index_t resident =
-        resident_blocks(address, {Kernel::block_threads, Kernel::shared_bytes, Kernel::blocks_per_sm});
-    kernel.run = choose_run(kernel.rows, kernel.halo, resident * Design::groups_per_block, Design::takes_columns);
-    launch(kernel, address, Kernel::shared_bytes);
+    const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm);
+    kernel.per_block = ready.per_block;
+    kernel.run = choose_run(kernel.rows, kernel.halo, ready.resident_groups, Design::takes_columns);
+    launch(kernel, address, ready.per_block.shared_bytes, ready.per_block.threads);
   }
 
   template <class Stage>
@@ -137,20 +138,30 @@ class gpu_backend : public workspace<Queue> {
     }));
   }
 
-  index_t resident_blocks(const void* address, const block_needs& needs) {
+  struct readied_kernel {
+    block_shape per_block;
+    index_t resident_groups;
+  };
+
+  const readied_kernel& readied(const void* address, block_shape (*shape_within)(int), int blocks_per_sm) {
     const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address)};
-    return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
-      const index_t blocks = queue_.resident_blocks(address, needs);
-      return resource{std::make_shared<index_t>(blocks), 0};
+    return *static_cast<const readied_kernel*>(this->borrow(key, 0, [&] {
+      const int most = queue_.most_shared_bytes();
+      const block_shape block = shape_within(most);
+      if (block.shared_bytes > most)
+        fail<cuda_error>({"this fused kernel needs ", block.shared_bytes, " bytes of shared memory and the GPU has ",
+                          most, ", so pass the length as a plain integer instead of fixed<N>"});
+      const index_t blocks = queue_.resident_blocks(address, {block.threads, block.shared_bytes, blocks_per_sm});
+      return resource{std::make_shared<readied_kernel>(readied_kernel{block, blocks * block.groups}), 0};
     }));
   }
 
   // The kernels that can ask for more blocks than a grid has all loop.
   template <class Kernel>
   void launch(const Kernel& kernel, const void* address = Queue::template kernel_address<Kernel>(),
-              int shared_bytes = 0) {
+              int shared_bytes = 0, int threads = Kernel::block_threads) {
     if (preparing) return;
-    queue_.launch(address, &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX), Kernel::block_threads, shared_bytes);
+    queue_.launch(address, &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX), threads, shared_bytes);
   }
 };
 

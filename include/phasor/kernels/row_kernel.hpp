@@ -25,17 +25,33 @@ struct store_sink {
   }
 };
 
+struct block_shape {
+  int groups, threads, shared_bytes;
+};
+
 template <class Design, class Layout, int Rank, class Source, class Sink>
 struct row_kernel {
   using design = Design;
   using point = complex<typename Design::real>;
   static constexpr int block_threads = Design::block_threads, blocks_per_sm = Design::blocks_per_sm;
 
-  // Shared memory: each group's sink state, each group's exchange buffer, then perhaps the twiddles.
-  static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
+  // Shared memory: perhaps the twiddles, then each group's sink state, then each group's exchange buffer.
   static constexpr int shared_twiddles = Design::shares_twiddles ? Design::twiddle_count : 0;
-  static constexpr int shared_bytes = Design::groups_per_block * (state_bytes + Design::exchange_size * sizeof(point)) +
-                                      shared_twiddles * sizeof(point);
+  static constexpr int twiddle_bytes = ceil_div<int>(shared_twiddles * sizeof(point), 128) * 128;
+  static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
+
+  static constexpr block_shape shape_with(int groups) {
+    return {groups, Design::within_warp ? groups / greater(Design::groups_per_warp, 1) * warp_size : block_threads,
+            twiddle_bytes + groups * (state_bytes + Design::exchange_size * static_cast<int>(sizeof(point)))};
+  }
+
+  // Where shared memory is short, a block of separate warps has fewer of them.
+  static constexpr block_shape shape_within(int shared_bytes) {
+    int groups = Design::groups_per_block;
+    while (Design::within_warp && groups > Design::groups_per_warp && shape_with(groups).shared_bytes > shared_bytes)
+      groups /= 2;
+    return shape_with(groups);
+  }
 
   Source source;
   Sink sink;
@@ -44,16 +60,19 @@ struct row_kernel {
   int halo;
   int run = 1;  // rows per group
   const point* twiddles = nullptr;
+  block_shape per_block{};
 
-  index_t blocks() const { return ceil_div<index_t>(ceil_div<index_t>(rows, run), Design::groups_per_block); }
+  index_t blocks() const { return ceil_div<index_t>(ceil_div<index_t>(rows, run), per_block.groups); }
 
   template <class Block>
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
-    auto* const exchanges = reinterpret_cast<point*>(block.shared() + Design::groups_per_block * state_bytes);
+    const int groups = Design::within_warp ? per_block.groups : Design::groups_per_block;
+    std::byte* const states = block.shared() + twiddle_bytes;
+    auto* const exchanges = reinterpret_cast<point*>(states + groups * state_bytes);
     group<Design, Block> g{block, block.thread(), exchanges, twiddles};
     if constexpr (Design::shares_twiddles) {
-      point* const table = exchanges + Design::groups_per_block * Design::exchange_size;
-      for (int i = block.thread(); i < shared_twiddles; i += block_threads) table[i] = twiddles[i];
+      auto* const table = reinterpret_cast<point*>(block.shared());
+      for (int i = block.thread(); i < shared_twiddles; i += per_block.threads) table[i] = twiddles[i];
       block.sync(call_site{});
       g.twiddles = table;
     }
@@ -69,7 +88,7 @@ struct row_kernel {
       g.thread = block.thread() / Design::columns;
     }
     g.exchange += in_block * Design::exchange_size;
-    walk(g, block.shared() + in_block * state_bytes, (block.index() * Design::groups_per_block + in_block) * run);
+    walk(g, states + in_block * state_bytes, (block.index() * groups + in_block) * run);
   }
 
  private:
