@@ -3,7 +3,12 @@ set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 include_directories(.)
 link_libraries(phasor::phasor)
 
-file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+# Workloads run in the order of their files: the headlines first, in case a run or a peer is cut short.
+set(headlines transforms masks log_mel griffin_lim convolution ctc)
+list(TRANSFORM headlines REPLACE "(.+)" "workloads/\\1.cpp")
+file(GLOB workloads RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS workloads/*.cpp)
+list(PREPEND workloads ${headlines})
+list(REMOVE_DUPLICATES workloads)
 set(baselines baselines/convolution.cpp baselines/spectral.cpp)
 
 add_library(bench_harness STATIC baselines/ctc_reference.cpp harness/measure.cpp harness/referee.cpp)
@@ -42,13 +47,14 @@ if(CMAKE_CUDA_COMPILER)
 
   bench_add_cuda_program(bench_cuda harness/main.cpp ${workloads} ${baselines})
   bench_add_cuda_program(accuracy_cuda accuracy.cpp)
-  include(peers/cufftdx.cmake)
+  option(BENCH_CUFFTDX "Build the cuFFTDx peer if its package is found" ON)
+  if(BENCH_CUFFTDX)
+    include(peers/cufftdx.cmake)
+  endif()
 endif()
 
 # ---- Guards, which need no GPU. Each compiles the headline workloads once, as one file.
 
-set(headlines convolution ctc griffin_lim log_mel masks transforms)
-list(TRANSFORM headlines REPLACE "(.+)" "workloads/\\1.cpp")
 find_program(BENCH_PYTHON python3)
 add_custom_target(bench_guards)
 

@@ -33,6 +33,8 @@ def row(record: Record) -> str:
     cells += [number(baseline and baseline / time, ".2f"), f"{record['floor_us']:.1f}", number(record["kernels"], "d")]
     cells += [f"{record['scratch_bytes'] / 1e6:.1f}", f"{record['error']:.1e}"]
     scaling = f"  ten times the work: {record['tenfold_us'] / time:.2f}x" if "tenfold_us" in record else ""
+    if "tenfold_failure" in record:
+        scaling = f"  ten times the work FAILED: {record['tenfold_failure']}"
     return line(record["name"], describe(record["shape"]), cells) + scaling
 
 

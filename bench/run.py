@@ -59,6 +59,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scaling", action="store_true", help="also time ten times the work")
     parser.add_argument("--threads", type=positive, default=os.cpu_count(), help="for the host and its peers")
     parser.add_argument("--samples", type=positive, default=15, help="timings to take the median of")
+    parser.add_argument("--seconds", type=positive, default=120, help="the time that each workload may take")
     parser.add_argument("--peers", type=peer_names, help=f"a list with commas from {', '.join(PEERS)}; or none")
     parser.add_argument("--peer-seconds", type=positive, default=120, help="the time that each peer may take")
     arguments = parser.parse_intermixed_args()
@@ -70,7 +71,10 @@ def parse_arguments() -> argparse.Namespace:
 def ask(arguments: argparse.Namespace, command: str, **settings: object) -> Any:
     settings |= {"threads": arguments.threads, "samples": arguments.samples}
     words = [arguments.program, command, *(f"{key}={value}" for key, value in settings.items())]
-    done = subprocess.run(words, capture_output=True, text=True)
+    try:
+        done = subprocess.run(words, capture_output=True, text=True, timeout=arguments.seconds)
+    except subprocess.TimeoutExpired:
+        raise Failure(f"not done in {arguments.seconds} s") from None
     if done.returncode != 0:
         raise Failure(done.stderr.strip() or f"exit status {done.returncode}")
     return json.loads(done.stdout)
@@ -98,7 +102,10 @@ def measure(arguments: argparse.Namespace, name: str, shape: Record, copy_rate: 
     outcome = ask(arguments, name, **shape, **({"save": folder} if folder else {}))
     record = {"name": name, "shape": shape, "floor_us": outcome["bytes"] / copy_rate} | outcome
     if arguments.scaling and (key := amount_of_work(shape)):
-        record["tenfold_us"] = ask(arguments, name, **shape | {key: 10 * shape[key]})["time_us"]
+        try:
+            record["tenfold_us"] = ask(arguments, name, **shape | {key: 10 * shape[key]})["time_us"]
+        except Failure as failure:
+            record["tenfold_failure"] = str(failure)
     return record
 
 
@@ -167,7 +174,7 @@ def run(arguments: argparse.Namespace, scratch: str) -> bool:
         write(arguments.json, results)
     write(arguments.json, results)
     print(report.peer_table(results), end="")
-    return not results["failures"]
+    return not results["failures"] and not any("tenfold_failure" in record for record in results["workloads"])
 
 
 if __name__ == "__main__":

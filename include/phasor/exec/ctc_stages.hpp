@@ -47,18 +47,33 @@ void start_ctc(Backend& backend, ctc_problem<Logit>& problem, index_t lattices) 
                           tie(reduce<-1>(join_softmax_sums{}, nothing, map(start_softmax_sum{}, logits))));
 }
 
+// How many items' lattices fit half the registry. A block beyond its limit would be freed after each call, which waits.
+template <class Logit>
+index_t lattices_at_once(const ctc_problem<Logit>& problem) {
+  const std::size_t each = bytes_of<split_log<computed_t<Logit>>>(shape{2, problem.most_frames, problem.most_labels});
+  const auto fit = static_cast<index_t>(global_cache().stats().limit / 2 / greater<std::size_t>(each, 1));
+  return ceil_div(problem.batch, ceil_div(problem.batch, clamped<index_t>(fit, 1, problem.batch)));  // in equal turns
+}
+
 template <class Executor, class Logit, class Targets, class Gradient>
 void run_ctc(const Executor& /*ex*/, backend<Executor>& gpu, ctc_problem<Logit> problem, const Targets& targets,
              const Gradient& gradient) {
   constexpr bool has_gradient = !std::is_same_v<Gradient, no_gradient>;
-  start_ctc(gpu, problem, has_gradient ? problem.batch : 0);
+  const index_t at_once = has_gradient ? lattices_at_once(problem) : problem.batch;
+  start_ctc(gpu, problem, has_gradient ? at_once : 0);
   ctc_walk_kernel<Logit> walk{problem};
   if (!walk.edge_fits())
     walk.long_edges = scratch_array<split_log<computed_t<Logit>>>(gpu, walk.blocks(), walk.edge_size());
   gpu.run(ctc_setup_kernel<Logit, Targets>{problem, targets});
-  gpu.run(walk);
-  if constexpr (has_gradient)
-    gpu.run(ctc_gradient_kernel<Logit, std::remove_pointer_t<decltype(gradient.data)>>{problem, gradient});
+  for (index_t first = 0; first < problem.batch; first += at_once) {
+    walk.problem = problem.at(first, 0);
+    walk.problem.batch = lesser(at_once, problem.batch - first);
+    gpu.run(walk);
+    if constexpr (has_gradient) {
+      const Gradient slopes{gradient.data, gradient.strides, first * gradient.strides[0]};
+      gpu.run(ctc_gradient_kernel<Logit, std::remove_pointer_t<decltype(gradient.data)>>{walk.problem, slopes});
+    }
+  }
 }
 
 // A thread takes an item from start to end, so there is a lattice for each thread and not for each item.

@@ -18,7 +18,7 @@ struct ctc_setup_kernel {
 
   template <class Block>
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
-    const auto one = problem.at(block.index(), block.index());
+    const auto one = problem.at(block.index(), 0);
     const int thread = block.thread(), lane = thread % warp_size;
     const ctc_item measured = one.measure(targets, block.index());
     ctc_status worst = one.copy_labels(targets, block.index(), measured, thread, block_threads);

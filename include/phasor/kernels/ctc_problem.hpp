@@ -138,9 +138,9 @@ struct ctc_problem {
 
   PHASOR_DETAIL_INLINE ctc_problem at(index_t index, index_t lattice) const {
     ctc_problem one = *this;
-    one.logits.origin = index * logits.strides[0];
-    one.loss.origin = index * loss.strides[0];
-    one.status.origin = index * status.strides[0];
+    one.logits.origin += index * logits.strides[0];
+    one.loss.origin += index * loss.strides[0];
+    one.status.origin += index * status.strides[0];
     one.sums += index * most_frames;
     one.labels += index * most_labels;
     one.item += index;
