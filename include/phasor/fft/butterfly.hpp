@@ -11,9 +11,9 @@
 #define PHASOR_DETAIL_UNROLL_POINTS PHASOR_DETAIL_UNROLL
 #elif defined(__NVCC__)
 #define PHASOR_DETAIL_UNROLL_POINTS \
-  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 4") _Pragma("nv_diag_default 1675")
+  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16") _Pragma("nv_diag_default 1675")
 #else
-#define PHASOR_DETAIL_UNROLL_POINTS _Pragma("GCC unroll 4")
+#define PHASOR_DETAIL_UNROLL_POINTS _Pragma("GCC unroll 16")
 #endif
 
 namespace phasor::detail {
