@@ -2,6 +2,7 @@
 #pragma once
 #include <cmath>
 #include <phasor/core/complex.hpp>
+#include <phasor/core/host_math.hpp>
 
 namespace phasor {
 namespace detail {
@@ -21,7 +22,7 @@ PHASOR_DETAIL_INLINE complex<float> unit_phasor(float phase) {
   __sincosf(wrap_phase(phase), &unit.im, &unit.re);
   return unit;
 #else
-  return {std::cos(phase), std::sin(phase)};
+  return host_unit_phasor(phase);
 #endif
 }
 

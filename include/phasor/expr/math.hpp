@@ -61,7 +61,7 @@ PHASOR_DETAIL_UNARY(exp2, exp2, floating_real, std::exp2(a))
 PHASOR_DETAIL_UNARY(expm1, expm1, floating_real, std::expm1(a))
 PHASOR_DETAIL_UNARY(log, log, floating, log(full(a)))
 PHASOR_DETAIL_UNARY(log2, log2, floating_real, std::log2(a))
-PHASOR_DETAIL_UNARY(log10, log10, floating_real, std::log10(a))
+PHASOR_DETAIL_UNARY(log10, log10, floating_real, common_log(a))
 PHASOR_DETAIL_UNARY(log1p, log1p, floating_real, std::log1p(a))
 PHASOR_DETAIL_UNARY(sigmoid, sigmoid, floating_real, 1 / (1 + std::exp(-a)))
 
