@@ -59,10 +59,8 @@ struct kaldi_frames {
 template <index_t N = 512>
 class kaldi_fbank {
  public:
-  using length_type = typename framing<N>::length_type;
-
   /// n_fft is the window's length, or as Kaldi has it by default, the power of two from there on.
-  kaldi_fbank(length_type n_fft, const kaldi_fbank_options& options)
+  kaldi_fbank(detail::length_type<N> n_fft, const kaldi_fbank_options& options)
       : n_fft_{n_fft},
         frames_{detail::plan_kaldi_frames(n_fft, options)},
         mel_{mel_filterbank(
@@ -107,7 +105,7 @@ class kaldi_fbank {
     return log(maximum(mel_(abs2(rfft(windowed, n_fft_))), 0x1p-23));  // float's epsilon, in any precision
   }
 
-  length_type n_fft_;
+  detail::length_type<N> n_fft_;
   detail::kaldi_frames frames_;
   filterbank mel_;
 };

@@ -56,12 +56,10 @@ auto stft_padded(const E& signal, const pad_map<-1>& padding, const framing<N>& 
 template <index_t N = runtime_length>
 class framing {
  public:
-  using length_type = std::conditional_t<N == runtime_length, index_t, fixed_length<N>>;
-
-  framing(length_type n_fft, const framing_options& options)
+  framing(detail::length_type<N> n_fft, const framing_options& options)
       : n_fft_{n_fft}, plan_{detail::plan_frames(n_fft, options)} {}
 
-  length_type n_fft() const { return n_fft_; }
+  detail::length_type<N> n_fft() const { return n_fft_; }
   index_t bins() const { return plan_.n_fft() / 2 + 1; }
   index_t hop() const { return plan_.hop(); }
   const phasor::window& window() const { return plan_.unscaled_window(); }
@@ -76,7 +74,7 @@ class framing {
  private:
   friend detail::framing_access;
 
-  length_type n_fft_;
+  detail::length_type<N> n_fft_;
   detail::frame_plan plan_;
 };
 

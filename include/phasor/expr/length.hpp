@@ -46,6 +46,9 @@ inline constexpr index_t fixed_value = runtime_length;
 template <index_t N>
 inline constexpr index_t fixed_value<fixed_length<N>> = N;
 
+template <index_t N>
+using length_type = std::conditional_t<N == runtime_length, index_t, fixed_length<N>>;
+
 template <class Length>
 concept transform_length = std::integral<Length> || fixed_value<Length> != runtime_length;
 
