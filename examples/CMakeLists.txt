@@ -29,7 +29,7 @@ endfunction()
 
 phasor_add_example(neural_field neural_field/field.cpp)
 if(CMAKE_CUDA_COMPILER)
-  target_link_libraries(neural_field PRIVATE CUDA::cufft)
+  target_link_libraries(neural_field PRIVATE phasor::cufft)
 endif()
 
 if(NOT (SNDFILE_INCLUDE_DIR AND SNDFILE_LIBRARY))

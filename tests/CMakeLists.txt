@@ -119,6 +119,9 @@ add_dependencies(shared_libraries first_plugin second_plugin)
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
 
+add_test(NAME docs_workload_compiles WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Iinclude -Ibench -fsyntax-only bench/workloads/custom.cpp)
+
 foreach(example denoise neural_field vocoder)
   if(TARGET ${example})
     add_test(NAME example_${example} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/${example}.sh $<TARGET_FILE:${example}>)

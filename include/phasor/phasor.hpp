@@ -1,4 +1,4 @@
-// All of phasor. `cuda_executor` is there when nvcc compiles it.
+// All of phasor but dsp/ctc.hpp and interop. `cuda_executor` is there when nvcc compiles it.
 #pragma once
 #include <phasor/dsp/adjoints.hpp>
 #include <phasor/dsp/analysis.hpp>

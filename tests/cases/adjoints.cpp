@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(products, "frame and overlap_add") {
         [&](const auto& g) { return ph::frame_adjoint(g, hop, samples); });
     check<double>(
         ph::shape{2, frames, width}, [&](const auto& x) { return ph::overlap_add(x, hop, {offset, samples}); },
-        [&](const auto& g) { return ph::overlap_add_adjoint(g, frames, width, hop, offset); });
+        [&](const auto& g) { return ph::overlap_add_adjoint(g, hop, frames, width, offset); });
   }
 }
 

@@ -42,7 +42,7 @@ auto frame_adjoint(const G& gradient, index_t hop, index_t samples) {
 
 /// Of `overlap_add(x, hop, {.offset = offset})`: [..., samples] to [..., frames, width].
 template <expression G>
-auto overlap_add_adjoint(const G& gradient, index_t frames, index_t width, index_t hop, index_t offset = 0) {
+auto overlap_add_adjoint(const G& gradient, index_t hop, index_t frames, index_t width, index_t offset = 0) {
   using namespace detail;
   require_at_least(0, frames, "overlap_add_adjoint", "the number of frames");
   require_at_least(1, width, "overlap_add_adjoint", "the width");
@@ -55,17 +55,17 @@ auto overlap_add_adjoint(const G& gradient, index_t frames, index_t width, index
 
 /// Of `overlap_add(x, by, {.offset = offset})`.
 template <expression G>
-auto overlap_add_adjoint(const G& gradient, index_t frames, const synthesis_window& by, index_t offset = 0) {
+auto overlap_add_adjoint(const G& gradient, const synthesis_window& by, index_t frames, index_t offset = 0) {
   using namespace detail;
   const auto edges = edge_gain<real_t<G>>(by, with_trailing_axes<1>(as_node(frames)), offset, gradient.extent(-1));
-  return overlap_add_adjoint(gradient * edges, frames, by.weights().size(), by.hop(), offset) * by.weights();
+  return overlap_add_adjoint(gradient * edges, by.hop(), frames, by.weights().size(), offset) * by.weights();
 }
 
 /// Of `istft` of this many frames: real [..., samples] to [..., frames, bins].
 template <expression G, index_t N>
 auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames) {
   const detail::frame_plan& plan = detail::framing_access::plan(by);
-  const auto framed = overlap_add_adjoint(gradient, frames, plan.synthesis(), plan.margin());
+  const auto framed = overlap_add_adjoint(gradient, plan.synthesis(), frames, plan.margin());
   plan.check_ends_are_covered(frames, gradient.extent(-1));
   return irfft_adjoint(framed, by.n_fft());
 }

@@ -1,7 +1,6 @@
 // Cepstral features: the DCT, MFCC, and their slopes over time.
 #pragma once
 
-#include <optional>
 #include <phasor/dsp/decibels.hpp>
 #include <phasor/expr/banded.hpp>
 #include <phasor/expr/filter.hpp>

@@ -11,6 +11,8 @@ namespace phasor {
 template <class T, int Rank, class Length = fixed_length<detail::fused_block>>
 class fir_filter {
  public:
+  using value_type = T;
+
   /// The block length is `fixed<N>` or an integer. It should be at least twice the number of taps.
   template <executor Executor, expression Taps>
   fir_filter(const Executor& ex, const Taps& taps, Length block)
@@ -30,7 +32,7 @@ class fir_filter {
   }
 
  private:
-  template <executor, class, int, class>
+  template <executor, class, int>
   friend class fir_stream;
 
   static Length default_block(index_t taps) {
@@ -64,8 +66,10 @@ template <executor Executor, expression Taps, detail::transform_length Length>
 fir_filter(const Executor&, const Taps&, Length) -> fir_filter<detail::kept_as<Taps>, Taps::rank, Length>;
 
 /// The samples from all the pushes and the flush are the filter's `full` result, and none is held back.
-template <executor Executor, class Filter, int BatchRank, class Sample>
+template <executor Executor, class Filter, int BatchRank = 0>
 class fir_stream {
+  using Sample = typename Filter::value_type;
+
  public:
   /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
   /// allocate.
@@ -104,6 +108,6 @@ class fir_stream {
 
 template <executor Executor, class T, int Rank, class Length, int BatchRank = 0>
 fir_stream(const Executor&, const fir_filter<T, Rank, Length>&, const shape<BatchRank>& = {}, index_t = 0)
-    -> fir_stream<Executor, fir_filter<T, Rank, Length>, BatchRank, T>;
+    -> fir_stream<Executor, fir_filter<T, Rank, Length>, BatchRank>;
 
 }  // namespace phasor

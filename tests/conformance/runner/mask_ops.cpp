@@ -39,7 +39,7 @@ results synthesis_grad(const test_case& c, Length n_fft) {
   const index_t hop = c.integer("hop");
   const auto y = ph::overlap_add(window * ph::irfft(magnitude * ph::exp(ph::j * phase), n_fft), hop);
 
-  const auto frames = ph::overlap_add_adjoint(signals(c.input("grad_y")), phase.extent(-2), n_fft, hop);
+  const auto frames = ph::overlap_add_adjoint(signals(c.input("grad_y")), hop, phase.extent(-2), n_fft);
   const auto turned = ph::irfft_adjoint(window * frames, n_fft) * ph::exp(-ph::j * phase);
   const ph::tensor<real, 3> grad_mag{ex, phase.shape()}, grad_phase{ex, phase.shape()};
   ph::assign(ex, ph::tie(grad_mag, grad_phase), ph::tie(ph::real(turned), magnitude * ph::imag(turned)));
