@@ -81,4 +81,5 @@ if(CMAKE_CUDA_COMPILER)
     DEPFILE ptxas.d)
   add_custom_target(guarded_kernels DEPENDS ptxas.log)
   bench_add_guard(kernels ${CMAKE_CURRENT_BINARY_DIR}/ptxas.log)
+  add_dependencies(bench_guards bench_cuda accuracy_cuda) # so that they are known to link
 endif()

@@ -22,8 +22,9 @@ endfunction()
 
 add_library(sanitized INTERFACE)
 # Traps and out-of-line checks compile a third faster than reports and inline checks. A null pointer faults by itself.
+# Line numbers would cost a tenth more: configure with -DCMAKE_CXX_FLAGS=-g1 when a report needs them.
 target_compile_options(sanitized INTERFACE
-  -fsanitize=address,undefined -fno-sanitize=null,vptr -fsanitize-undefined-trap-on-error -g1
+  -fsanitize=address,undefined -fno-sanitize=null,vptr -fsanitize-undefined-trap-on-error
   $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 target_link_options(sanitized INTERFACE -fsanitize=address,undefined)
 
@@ -34,8 +35,8 @@ target_compile_definitions(emulator PUBLIC PHASOR_TEST_EMULATOR)
 # ---- The same cases on each executor, a few files to a program.
 
 if(CMAKE_CUDA_COMPILER)
-  add_library(gpu_test_main STATIC support/gpu_main.cu)
-  target_link_libraries(gpu_test_main PUBLIC reference CUDA::cufft)
+  add_library(gpu_test_main STATIC support/gpu_main.cpp)
+  target_link_libraries(gpu_test_main PUBLIC reference CUDA::cufft PRIVATE CUDA::toolkit)
 endif()
 
 # Each file is a test of its own, and must hold at least one case.

@@ -15,9 +15,6 @@ using test_executor = ph::host_executor;
 
 inline constexpr bool on_host = test_executor::space == ph::memory_space::host;
 
-// tests/CMakeLists.txt reports this exit code as a skip, or under PHASOR_REQUIRE_GPU as a failure.
-inline constexpr int no_gpu = 77;
-
 inline bool executor_is_available() {
 #if defined(__CUDACC__)
   if (!ph::cuda_executor::is_available()) return std::puts("there is no GPU"), false;

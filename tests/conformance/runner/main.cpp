@@ -5,6 +5,7 @@
 
 #include "case.hpp"
 #include "support/executor.hpp"
+#include "support/no_gpu.hpp"
 
 namespace {
 
