@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "common/audio_and_picture.hpp"
+#include "common/command_line.hpp"
 #include "common/progress_bar.hpp"
 #include "common/test_signal.hpp"
 #include "denoise.hpp"
@@ -108,17 +109,6 @@ void run(const options& chosen) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  CLI::App app{"Removes stationary noise from a recording of any length.", "denoise"};
-  options chosen;
-  describe(app, chosen);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
-  run(chosen);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "denoise: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_command("denoise", "Removes stationary noise from a recording of any length.", argc, argv, describe, run);
 }

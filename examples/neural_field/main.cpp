@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "common/command_line.hpp"
 #include "common/png.hpp"
 #include "field.hpp"
 
@@ -30,27 +31,26 @@ void run(const field_settings& settings, const std::string& output) {
   std::printf("Wrote:      %s\n", output.c_str());
 }
 
+struct options {
+  std::string output = "field.png";
+  field_settings settings;
+};
+
+void describe(CLI::App& app, options& chosen) {
+  app.add_option("output,-o,--output", chosen.output, "The PNG of the last step")->capture_default_str();
+  app.add_option("--size", chosen.settings.size, "Cells on a side; by default 1024 on a GPU and 256 on the host")
+      ->check(CLI::Range(2, 16384).description("2 to 16384"));
+  app.add_option("--steps", chosen.settings.steps, "By default 20000 on a GPU and 1000 on the host")
+      ->check(CLI::Range(1, 1000000000).description("1 or more"));
+  app.add_option("--seed", chosen.settings.seed, "Of the noise that the field starts from")->capture_default_str();
+  app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
+  app.add_flag("--progress", chosen.settings.progress,
+               "Draw the progress bar even if the errors do not go to a terminal");
+}
+
 }  // namespace
 
-int main(int argc, char** argv) try {
-  CLI::App app{"Steps a neural field by FFT convolution, and draws it.", "neural_field"};
-  field_settings settings;
-  std::string output = "field.png";
-  app.add_option("output,-o,--output", output, "The PNG of the last step")->capture_default_str();
-  app.add_option("--size", settings.size, "Cells on a side; by default 1024 on a GPU and 256 on the host")
-      ->check(CLI::Range(2, 16384).description("2 to 16384"));
-  app.add_option("--steps", settings.steps, "By default 20000 on a GPU and 1000 on the host")
-      ->check(CLI::Range(1, 1000000000).description("1 or more"));
-  app.add_option("--seed", settings.seed, "Of the noise that the field starts from")->capture_default_str();
-  app.add_flag("--host", settings.host_only, "Use the CPU even if there is a GPU");
-  app.add_flag("--progress", settings.progress, "Draw the progress bar even if the errors do not go to a terminal");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
-  run(settings, output);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "neural_field: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_command("neural_field", "Steps a neural field by FFT convolution, and draws it.", argc, argv, describe,
+                     [](const options& chosen) { run(chosen.settings, chosen.output); });
 }

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "common/audio_and_picture.hpp"
+#include "common/command_line.hpp"
 #include "common/test_signal.hpp"
 #include "vocoder.hpp"
 
@@ -67,20 +68,9 @@ void run(const options& chosen) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
-  CLI::App app{
-      "Takes a recording to Tacotron 2's mel spectrogram, and back by Griffin-Lim.\n"
-      "It keeps the sample rate, and holds the whole recording in memory.",
-      "vocoder"};
-  options chosen;
-  describe(app, chosen);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  }
-  run(chosen);
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "vocoder: %s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_command("vocoder",
+                     "Takes a recording to Tacotron 2's mel spectrogram, and back by Griffin-Lim.\n"
+                     "It keeps the sample rate, and holds the whole recording in memory.",
+                     argc, argv, describe, run);
 }

@@ -19,3 +19,15 @@ refuses() {
   [[ $(cksum -- .[!.]* * 2>/dev/null || true) == "$before" ]] || fail "${*:2} changed or left a file"
 }
 is_png() { [[ $(head -c 4 "$1" | tail -c 3) == PNG ]]; }
+
+# For a program from audio to audio and a picture. It needs a good tune.wav.
+refuses_bad_files() {
+  echo 'not audio at all' >text.wav
+  head -c 44 tune.wav >header_only.wav
+  refuses 'no such file' missing.wav tune.wav
+  refuses 'cannot read text.wav' text.wav tune.wav
+  refuses 'no samples' header_only.wav tune.wav
+  refuses 'folder does not exist' tune.wav new.wav --picture nowhere/out.png
+  refuses 'extension' tune.wav out.txt
+  refuses 'would replace the audio' tune.wav out.wav --picture tune.wav
+}

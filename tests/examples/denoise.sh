@@ -38,17 +38,10 @@ says 'unchanged' short.wav short_out.wav
 cmp short.wav short_out.wav || fail "a short file was changed"
 
 : >empty.wav
-echo 'not audio at all' >text.wav
-head -c 44 tune.wav >header_only.wav
 head -c 20000 tune.flac >cut.flac
-refuses 'no such file' missing.wav tune.wav
 refuses 'is empty' empty.wav tune.wav
-refuses 'cannot read text.wav' text.wav tune.wav
-refuses 'no samples' header_only.wav tune.wav
 refuses 'cannot read cut.flac' cut.flac tune.wav
-refuses 'folder does not exist' tune.wav new.wav --picture nowhere/out.png
-refuses 'extension' tune.wav out.txt
-refuses 'would replace the audio' tune.wav out.wav --picture tune.wav
+refuses_bad_files
 refuses 'method' tune.wav out.wav --method magic
 refuses 'strength' tune.wav out.wav --strength -1
 echo "denoise works"

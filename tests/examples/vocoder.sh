@@ -32,14 +32,7 @@ cmp silent.wav silent_out.wav || fail "silence was changed"
 says '8000 Hz, 2 channels, 3 samples' right.wav right_out.wav
 [[ $(od -An -td2 -j44 right_out.wav) =~ ^(\ +0\ +-?[1-9][0-9]*){3}$ ]] || fail "the channels were mixed"
 
-echo 'not audio at all' >text.wav
-head -c 44 tune.wav >header_only.wav
-refuses 'no such file' missing.wav tune.wav
-refuses 'cannot read text.wav' text.wav tune.wav
-refuses 'no samples' header_only.wav tune.wav
-refuses 'folder does not exist' tune.wav new.wav --picture nowhere/out.png
-refuses 'extension' tune.wav out.txt
-refuses 'would replace the audio' tune.wav out.wav --picture tune.wav
+refuses_bad_files
 refuses 'iterations' --iterations -1
 refuses 'momentum' --momentum 1.5
 refuses 'momentum' --momentum nan
