@@ -7,7 +7,7 @@ target_compile_definitions(test_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASS
 target_link_libraries(test_settings INTERFACE phasor::phasor)
 link_libraries(test_settings)
 
-add_library(reference STATIC support/naive.cpp support/reference.cpp)
+add_library(reference STATIC support/ctc_reference.cpp support/naive.cpp support/reference.cpp)
 target_compile_options(reference PRIVATE -O2)
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC reference)

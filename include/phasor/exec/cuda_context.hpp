@@ -45,7 +45,6 @@ class cuda_context {
   // Calls free() in this context, unless the context has gone and taken what it owned with it. A destructor has nobody
   // to report to: an error that matters is sticky, and the next checked call reports it.
   // NOLINTNEXTLINE(bugprone-exception-escape): driver() throws only before there is a context
-  // NOLINTNEXTLINE(bugprone-exception-escape): driver() has already succeeded
   [[gnu::cold]] void release(function_ref<void> free) const noexcept {
     unsigned long long id = 0;
     if (this_module::has_ended() || driver().get_id(handle_, &id) != 0 || id != id_) return;
