@@ -6,7 +6,7 @@
 
 namespace phasor::detail {
 
-template <int I, class T>
+template <int Nth, class T>
 struct pack_item {
   T value;
 };
@@ -17,12 +17,12 @@ struct indexed_pack;
 template <class... T>
 using pack = indexed_pack<std::make_integer_sequence<int, sizeof...(T)>, T...>;
 
-template <int... I, class... T>
-struct indexed_pack<std::integer_sequence<int, I...>, T...> : pack_item<I, T>... {
+template <int... Is, class... T>
+struct indexed_pack<std::integer_sequence<int, Is...>, T...> : pack_item<Is, T>... {
   PHASOR_DETAIL_CALLS_ANYTHING
   template <class F>
   PHASOR_DETAIL_INLINE decltype(auto) apply(const F& f) const {
-    return f(static_cast<const pack_item<I, T>&>(*this).value...);
+    return f(static_cast<const pack_item<Is, T>&>(*this).value...);
   }
 };
 
@@ -56,31 +56,31 @@ pack<T...> pack_of(const T&... values) {
   return {{values}...};
 }
 
-template <int I, class T>
-PHASOR_DETAIL_INLINE const T& item(const pack_item<I, T>& from) {
+template <int Nth, class T>
+PHASOR_DETAIL_INLINE const T& item(const pack_item<Nth, T>& from) {
   return from.value;
 }
-template <int I, class T>
-PHASOR_DETAIL_INLINE T& item(pack_item<I, T>& from) {
+template <int Nth, class T>
+PHASOR_DETAIL_INLINE T& item(pack_item<Nth, T>& from) {
   return from.value;
 }
-template <int I, class Pack>
+template <int Nth, class Pack>
   requires requires(Pack& from) { from.first; }
 PHASOR_DETAIL_INLINE auto& item(Pack& from) {
-  if constexpr (I == 0) return from.first.value;
+  if constexpr (Nth == 0) return from.first.value;
   else return from.second.value;
 }
 
-template <int I>
+template <int Nth>
 struct constant {
-  static constexpr int value = I;
-  PHASOR_DETAIL_INLINE constexpr operator int() const { return I; }
+  static constexpr int value = Nth;
+  PHASOR_DETAIL_INLINE constexpr operator int() const { return Nth; }
 };
 
 PHASOR_DETAIL_CALLS_ANYTHING
-template <class F, int... I>
-PHASOR_DETAIL_INLINE void unrolled(const F& f, std::integer_sequence<int, I...>) {
-  (f(constant<I>{}), ...);
+template <class F, int... Is>
+PHASOR_DETAIL_INLINE void unrolled(const F& f, std::integer_sequence<int, Is...>) {
+  (f(constant<Is>{}), ...);
 }
 
 // Calls f(constant<0>{}), ..., f(constant<Count - 1>{}).

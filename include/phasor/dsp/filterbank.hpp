@@ -56,7 +56,7 @@ namespace detail {
 // solvable when bands are empty or depend on each other, and makes pivoting needless.
 [[gnu::cold]] inline std::vector<double> pseudo_inverse(std::vector<double> x, index_t bands, index_t bins) {
   std::vector<double> gram(static_cast<std::size_t>(bands * bands));
-  double largest = std::numeric_limits<float>::min();
+  double largest = (std::numeric_limits<float>::min)();
   for (index_t a = 0; a < bands; ++a) {
     for (index_t k = 0; k < bins; ++k)
       for (index_t b = 0; b < bands && x[a * bins + k] != 0; ++b)

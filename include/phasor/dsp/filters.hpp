@@ -11,8 +11,8 @@ namespace detail {
 template <class T>
 struct order_of {
   using limits = std::numeric_limits<T>;
-  static constexpr T highest = limits::has_infinity ? limits::infinity() : limits::max();
-  static constexpr T lowest = limits::has_infinity ? static_cast<T>(-highest) : limits::min();
+  static constexpr T highest = limits::has_infinity ? limits::infinity() : (limits::max)();
+  static constexpr T lowest = limits::has_infinity ? static_cast<T>(-highest) : (limits::min)();
 
   // x held between low and high, none of which is NaN. A GPU has single instructions for this, and a CPU has not.
   PHASOR_DETAIL_INLINE static T between(T x, T low, T high) {

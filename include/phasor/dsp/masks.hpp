@@ -104,7 +104,7 @@ template <expression Spectrum, detail::operand Noise>
 auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const subtraction_options& options = {}) {
   detail::require_within(0, INFINITY, options.strength, "subtraction_mask", "the strength");
   detail::require_within(0, 1, options.floor, "subtraction_mask", "the floor");
-  const auto power = maximum(abs2(spectrum), std::numeric_limits<real_t<Spectrum>>::min());
+  const auto power = maximum(abs2(spectrum), (std::numeric_limits<real_t<Spectrum>>::min)());
   return sqrt(maximum(1 - options.strength * noise_power / power, options.floor * options.floor));
 }
 

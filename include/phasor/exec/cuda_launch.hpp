@@ -38,9 +38,9 @@ __device__ void functor_must_be_marked_PHASOR_HOST_DEVICE(const F& functor, Argu
 template <class E>
 __device__ void probe_functors(const E& e);
 
-template <int... I, class... Operands>
-__device__ void probe_operands(const indexed_pack<std::integer_sequence<int, I...>, Operands...>& operands) {
-  (probe_functors(item<I>(operands)), ...);
+template <int... Is, class... Operands>
+__device__ void probe_operands(const indexed_pack<std::integer_sequence<int, Is...>, Operands...>& operands) {
+  (probe_functors(item<Is>(operands)), ...);
 }
 
 template <class F, class... Arguments>

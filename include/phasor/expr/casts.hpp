@@ -10,7 +10,7 @@ namespace detail {
 
 template <class To>
 struct convert_to {
-  static constexpr To least = std::numeric_limits<To>::min(), most = std::numeric_limits<To>::max();
+  static constexpr To least = (std::numeric_limits<To>::min)(), most = (std::numeric_limits<To>::max)();
 
   template <class From>
   PHASOR_DETAIL_INLINE To operator()(From x) const {

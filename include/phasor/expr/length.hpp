@@ -63,17 +63,17 @@ inline constexpr int size_count<fixed_lengths<N...>> = sizeof...(N);
 template <class Sizes>
 concept transform_sizes = size_count<Sizes> > 0;
 
-template <int I, transform_length Length>
+template <int Nth, transform_length Length>
 Length length_at(Length only) {
   return only;
 }
-template <int I, int Rank>
+template <int Nth, int Rank>
 index_t length_at(const shape<Rank>& sizes) {
-  return sizes[I];
+  return sizes[Nth];
 }
-template <int I, index_t... N>
+template <int Nth, index_t... N>
 auto length_at(fixed_lengths<N...> /*sizes*/) {
-  return fixed<coords<sizeof...(N)>{{N...}}[I]>;
+  return fixed<coords<sizeof...(N)>{{N...}}[Nth]>;
 }
 
 template <transform_sizes Sizes>

@@ -78,12 +78,12 @@ auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
 
 /// An empty item gives the greatest value of its type, or infinity.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
-auto min(const ragged<Values, Lengths>& x, Keep choice = {}) {
+auto(min)(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<-1, false, Axes...>("min", x, choice);
 }
 
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
-auto max(const ragged<Values, Lengths>& x, Keep choice = {}) {
+auto(max)(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<1, false, Axes...>("max", x, choice);
 }
 

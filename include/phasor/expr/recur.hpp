@@ -15,8 +15,8 @@ namespace detail {
 
 template <class Step, class State, class Inputs>
 struct step_result;
-template <class Step, class State, int... I, class... T>
-struct step_result<Step, State, indexed_pack<std::integer_sequence<int, I...>, T...>>
+template <class Step, class State, int... Is, class... T>
+struct step_result<Step, State, indexed_pack<std::integer_sequence<int, Is...>, T...>>
     : viewed_as<std::remove_cvref_t<std::invoke_result_t<const Step&, State&, const T&...>>> {};
 
 // Its operands are the initial state and the bundled inputs.

@@ -75,7 +75,7 @@ struct extreme {
     using limits = std::numeric_limits<V>;
     if constexpr (!std::is_arithmetic_v<V>) return {identity<decltype(V::value)>(), INT64_MAX};
     else if constexpr (limits::has_infinity) return -Sign * limits::infinity();
-    else return Sign > 0 ? limits::min() : limits::max();
+    else return Sign > 0 ? (limits::min)() : (limits::max)();
   }
 
   template <class V>
@@ -155,12 +155,12 @@ auto sum(const X& x, Keep choice = {}) {
 }
 
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
-auto min(const X& x, Keep choice = {}) {
+auto(min)(const X& x, Keep choice = {}) {
   return detail::extremum<-1, false, detail::axes_of<X::rank, Axes...>()>("min", x, choice);
 }
 
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
-auto max(const X& x, Keep choice = {}) {
+auto(max)(const X& x, Keep choice = {}) {
   return detail::extremum<1, false, detail::axes_of<X::rank, Axes...>()>("max", x, choice);
 }
 

@@ -17,8 +17,8 @@ constexpr auto axes_or_last() {
     static_assert(axes_of<Rank, Axes...>() != 0);
     return axis_list<axis_from_end<Axes, Rank>()...>{};
   } else {
-    return []<int... I>(axis_list<I...>) {
-      return axis_list<axis_from_end<I - Count, Rank>()...>{};
+    return []<int... Is>(axis_list<Is...>) {
+      return axis_list<axis_from_end<Is - Count, Rank>()...>{};
     }(std::make_integer_sequence<int, Count>{});
   }
 }
@@ -28,15 +28,15 @@ inline constexpr int axis_count = sizeof...(Axes) > 0 ? static_cast<int>(sizeof.
 
 // The forward transforms end on the first axis and the inverse ones start there, so that what lies between them fuses.
 // Only the last axis has the real transform.
-template <fft_kind Kind, int I, class X, class Sizes, int Axis, int... Rest>
+template <fft_kind Kind, int Nth, class X, class Sizes, int Axis, int... Rest>
 auto transform_from(const X& x, const Sizes& sizes, fft_norm norm, axis_list<Axis, Rest...> /*axes*/) {
   constexpr bool of_several = size_count<Sizes> > 1;
   constexpr axis_list<Rest...> rest;
-  const auto n = length_at<I>(sizes);
+  const auto n = length_at<Nth>(sizes);
   if constexpr (sizeof...(Rest) == 0) return transform<Kind, Axis, of_several>(x, n, norm);
   else if constexpr (sign_of(Kind) == forward)
-    return transform<fft_kind::fft, Axis, true>(transform_from<Kind, I + 1>(x, sizes, norm, rest), n, norm);
-  else return transform_from<Kind, I + 1>(transform<fft_kind::ifft, Axis, true>(x, n, norm), sizes, norm, rest);
+    return transform<fft_kind::fft, Axis, true>(transform_from<Kind, Nth + 1>(x, sizes, norm, rest), n, norm);
+  else return transform_from<Kind, Nth + 1>(transform<fft_kind::ifft, Axis, true>(x, n, norm), sizes, norm, rest);
 }
 
 template <fft_kind Kind, int... Axes, class X, class Sizes>

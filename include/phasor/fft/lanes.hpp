@@ -85,14 +85,15 @@ PHASOR_DETAIL_VECTORS_AND_FMA void compiled_for(const lanes<Real>* /*points*/, F
 
 // Cuts two vectors into groups of Group elements, and each group into items of Item elements. Group by group, `re` gets
 // the even items of both, and `im` the odd ones.
-template <int Group, int Item, class Real, int... I>
-lanes<Real> unzipped(const lanes<Real>& z, std::integer_sequence<int, I...> /*elements*/) {
-  constexpr int half = Group / 2, count = sizeof...(I);
-  constexpr int even[] = {(I % Group / half * count + I / Group * Group + I % half / Item * 2 * Item + I % Item)...};
+template <int Group, int Item, class Real, int... Is>
+lanes<Real> unzipped(const lanes<Real>& z, std::integer_sequence<int, Is...> /*elements*/) {
+  constexpr int half = Group / 2, count = sizeof...(Is);
+  constexpr int even[] = {
+      (Is % Group / half * count + Is / Group * Group + Is % half / Item * 2 * Item + Is % Item)...};
 #ifdef __clang__
-  return {__builtin_shufflevector(z.re, z.im, even[I]...), __builtin_shufflevector(z.re, z.im, (even[I] + Item)...)};
+  return {__builtin_shufflevector(z.re, z.im, even[Is]...), __builtin_shufflevector(z.re, z.im, (even[Is] + Item)...)};
 #else
-  const decltype(z.re < z.im) picks{even[I]...};
+  const decltype(z.re < z.im) picks{even[Is]...};
   return {__builtin_shuffle(z.re, z.im, picks), __builtin_shuffle(z.re, z.im, picks + Item)};
 #endif
 }

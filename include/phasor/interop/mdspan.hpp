@@ -30,14 +30,14 @@ auto view_of_mdspan(const M& from) {
   }
   const shape<Rank> whole{extents};
   // A layout may leave room before its first element.
-  const auto offset = [&]<int... I>(std::integer_sequence<int, I...>) {
-    return whole.size() == 0 ? 0 : from.mapping()((0 * I)...);
+  const auto offset = [&]<int... Is>(std::integer_sequence<int, Is...>) {
+    return whole.size() == 0 ? 0 : from.mapping()((0 * Is)...);
   }(std::make_integer_sequence<int, Rank>{});
   return view_in<Space>(from.data_handle() + offset, whole, strides);
 }
 
-template <class M, class Array, int... I>
-auto mapping_for(const Array& array, std::integer_sequence<int, I...> /*axes*/) {
+template <class M, class Array, int... Is>
+auto mapping_for(const Array& array, std::integer_sequence<int, Is...> /*axes*/) {
   using Mapping = typename M::mapping_type;
   using Index = typename M::index_type;
   const auto strides = strides_of(array);
@@ -54,20 +54,21 @@ auto mapping_for(const Array& array, std::integer_sequence<int, I...> /*axes*/) 
   [[maybe_unused]] const auto counts = [&](int axis) { return array.size() > 0 && array.extent(axis) > 1; };
 
   [[maybe_unused]] constexpr auto dynamic = static_cast<std::size_t>(-1);
-  require(((M::static_extent(I) == dynamic || std::cmp_equal(M::static_extent(I), array.extent(I))) && ...), "extents");
-  require(((strides[I] > 0 || !counts(I)) && ...), "layout, whose strides are positive");
-  require(std::in_range<Index>(array.size()) && (std::in_range<Index>(array.extent(I)) && ...) &&
-              std::in_range<Index>((index_t{1} + ... + (counts(I) ? (array.extent(I) - 1) * strides[I] : 0))),
+  require(((M::static_extent(Is) == dynamic || std::cmp_equal(M::static_extent(Is), array.extent(Is))) && ...),
+          "extents");
+  require(((strides[Is] > 0 || !counts(Is)) && ...), "layout, whose strides are positive");
+  require(std::in_range<Index>(array.size()) && (std::in_range<Index>(array.extent(Is)) && ...) &&
+              std::in_range<Index>((index_t{1} + ... + (counts(Is) ? (array.extent(Is) - 1) * strides[Is] : 0))),
           "index type");
 
-  const typename M::extents_type extents{static_cast<Index>(array.extent(I))...};
+  const typename M::extents_type extents{static_cast<Index>(array.extent(Is))...};
   if constexpr (std::is_constructible_v<Mapping, typename M::extents_type>) {
     const Mapping mapping{extents};
-    require(((!counts(I) || std::cmp_equal(mapping.stride(I), strides[I])) && ...), "layout");
+    require(((!counts(Is) || std::cmp_equal(mapping.stride(Is), strides[Is])) && ...), "layout");
     return mapping;
   } else {
     using Strides = decltype(std::declval<Mapping>().strides());
-    return Mapping{extents, Strides{static_cast<Index>(counts(I) ? strides[I] : 1)...}};
+    return Mapping{extents, Strides{static_cast<Index>(counts(Is) ? strides[Is] : 1)...}};
   }
 }
 

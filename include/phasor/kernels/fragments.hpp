@@ -171,20 +171,21 @@ PHASOR_DETAIL_DEVICE void fetch_if(fragment_of<E, Layout>& part, const E& e, con
   if constexpr (Now) part = fetch(e, row, layout);
 }
 
-template <class V, class F, int... I, class... Operands, class Row, class Layout>
+template <class V, class F, int... Is, class... Operands, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_mapped(
-    const F& functor, const indexed_pack<std::integer_sequence<int, I...>, Operands...>& operands, const Row& row,
+    const F& functor, const indexed_pack<std::integer_sequence<int, Is...>, Operands...>& operands, const Row& row,
     const Layout& layout) {
   // A stored mask is loaded before the transform that it multiplies, which hides its latency, if it is small enough
   // to wait in registers. Windows come from cache, so they are loaded last.
   constexpr std::size_t stored = ((reads_memory<Operands> ? sizeof(fragment_of<Operands, Layout>) : 0) + ...);
   constexpr bool early = stored <= sizeof(point_fragment<typename Row::design>) * (column_layout<Layout> ? 4 : 3) / 4;
   pack<fragment_of<Operands, Layout>...> parts;
-  (fetch_if < early && reads_memory < Operands >> (item<I>(parts), item<I>(operands), row, layout), ...);
-  (fetch_if<fused<Operands>>(item<I>(parts), item<I>(operands), row, layout), ...);
-  (fetch_if < !fused<Operands> && !(early && reads_memory<Operands>) > (item<I>(parts), item<I>(operands), row, layout),
+  (fetch_if < early && reads_memory < Operands >> (item<Is>(parts), item<Is>(operands), row, layout), ...);
+  (fetch_if<fused<Operands>>(item<Is>(parts), item<Is>(operands), row, layout), ...);
+  (fetch_if < !fused<Operands> &&
+       !(early && reads_memory<Operands>) > (item<Is>(parts), item<Is>(operands), row, layout),
    ...);
-  return make_owned_fragment<V>(layout, [&](int slot) { return call<V>(functor, item<I>(parts)[slot]...); });
+  return make_owned_fragment<V>(layout, [&](int slot) { return call<V>(functor, item<Is>(parts)[slot]...); });
 }
 
 template <class V, class F, class... Operands, class Row, class Layout>

@@ -6,8 +6,8 @@ namespace phasor::detail {
 
 template <class State, class Inputs>
 struct step_arguments;
-template <class State, int... I, class... T>
-struct step_arguments<State, indexed_pack<std::integer_sequence<int, I...>, T...>>
+template <class State, int... Is, class... T>
+struct step_arguments<State, indexed_pack<std::integer_sequence<int, Is...>, T...>>
     : std::type_identity<type_list<State, const T...>> {};
 
 // A line may be cut into segments, which are walked separately: `walks` has their number as its extent along Axis, and

@@ -117,12 +117,12 @@ class lowering {
     return recall_evaluator<position_of<Tag, Tags...>, V>{};
   }
 
-  template <class Scope, class E, int... I>
-  auto lower_operands_in([[maybe_unused]] Scope bound, const E& e, std::integer_sequence<int, I...>) {
+  template <class Scope, class E, int... Is>
+  auto lower_operands_in([[maybe_unused]] Scope bound, const E& e, std::integer_sequence<int, Is...>) {
     // Braces fix the order, which decides the first of two equal transforms.
-    [[maybe_unused]] const pack<decltype(lower_in(bound, item<I>(e.operands)))...> lowered{
-        {lower_in(bound, item<I>(e.operands))}...};
-    return lower(e.op, e, item<I>(lowered)...);
+    [[maybe_unused]] const pack<decltype(lower_in(bound, item<Is>(e.operands)))...> lowered{
+        {lower_in(bound, item<Is>(e.operands))}...};
+    return lower(e.op, e, item<Is>(lowered)...);
   }
 
   template <class T, int Rank, known_space Known, class E>

@@ -269,11 +269,11 @@ class planner {
     copy_back(to.extents, to.arrays, spares);
   }
 
-  template <int... I, class... T, int Rank, class Spares>
+  template <int... Is, class... T, int Rank, class Spares>
   [[gnu::cold]] void copy_back(const coords<Rank>& extents,
-                               const indexed_pack<std::integer_sequence<int, I...>, strided<T, Rank>...>& to,
+                               const indexed_pack<std::integer_sequence<int, Is...>, strided<T, Rank>...>& to,
                                const Spares& spares) {
-    (pointwise_stage(backend_, destination<Rank, T>{extents, pack_of(item<I>(to))}, item<I>(spares)), ...);
+    (pointwise_stage(backend_, destination<Rank, T>{extents, pack_of(item<Is>(to))}, item<Is>(spares)), ...);
   }
 
   // ---- Moving parts of an expression to earlier stages.
