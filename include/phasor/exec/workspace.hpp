@@ -8,7 +8,7 @@
 //   is_capturing(), retain(lease)   whether its work goes into a graph, which must then keep what it uses
 #pragma once
 #include <phasor/core/memory.hpp>
-#include <phasor/exec/registry.hpp>
+#include <phasor/exec/this_module.hpp>
 #include <phasor/expr/table.hpp>
 #include <vector>
 
