@@ -6,34 +6,53 @@ CASES ?= tests/conformance/cases
 RESULTS ?= $(BUILD)/conformance_results
 EXECUTOR ?= host
 
+# More options for CMake, and a command to put before each GPU test.
+CMAKE_ARGS ?=
+export LAUNCHER ?=
+
 require = @cmake/require.sh compiler cmake $(1)
-configure = @cmake -S . -B $(BUILD) --log-level=NOTICE -DPHASOR_REQUIRE_GPU=$(or $(1),OFF) >/dev/null
+configure = @cmake -S . -B $(BUILD) --log-level=NOTICE -DPHASOR_REQUIRE_GPU=$(or $(1),OFF) \
+  "-DPHASOR_GPU_LAUNCHER=$$LAUNCHER" $(CMAKE_ARGS) >/dev/null
 build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
+ctest = @ctest --test-dir $(BUILD) --parallel $(JOBS) --no-tests=error --output-on-failure
 MAKEFLAGS += --no-print-directory
 
 .PHONY: test demo demo-vocoder demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
-.PHONY: check-package test-compilers lint format clean
+.PHONY: test-emulator test-examples test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
 
 test:
-	$(call require,doctest audio dlpack)
+	$(call require,doctest dlpack)
 	$(configure)
-	$(call build,all)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure
+	$(call build,quick_tests)
+	$(ctest) --label-exclude 'gpu|emulator|example'
+	@echo "Not run here: make test-gpu, make test-emulator and make test-examples."
+
+test-emulator:
+	$(call require,doctest)
+	$(configure)
+	$(call build,emulator_tests)
+	$(ctest) --label-regex emulator
+
+test-examples:
+	$(call require,audio)
+	$(configure)
+	$(call build,example_tests)
+	$(ctest) --label-regex example
 
 demo:
-	$(call require,doctest audio)
+	$(call require,audio)
 	$(configure)
 	$(call build,denoise)
 	@$(BUILD)/examples/denoise $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/denoised.wav)"
 
 demo-vocoder:
-	$(call require,doctest audio)
+	$(call require,audio)
 	$(configure)
 	$(call build,vocoder)
 	@$(BUILD)/examples/vocoder $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/vocoded.wav)"
 
 demo-field:
-	$(call require,doctest audio)
+	$(call require,audio)
 	$(configure)
 	$(call build,neural_field)
 	@$(BUILD)/examples/neural_field --output $(BUILD)/field.png
@@ -42,7 +61,12 @@ test-gpu:
 	$(call require,nvcc doctest)
 	$(call configure,ON)
 	$(call build,gpu_tests)
-	ctest --test-dir $(BUILD) --label-regex gpu --output-on-failure
+	$(ctest) --label-regex gpu
+
+compile-gpu-tests:
+	$(call require,nvcc doctest)
+	$(configure)
+	$(call build,gpu_tests)
 
 include bench/targets.mk
 
@@ -50,10 +74,15 @@ include bench/targets.mk
 conformance: override BUILD := $(BUILD)/every_length
 conformance:
 	$(if $(filter $(EXECUTOR),host emulated cuda),,$(error EXECUTOR must be host, emulated or cuda))
-	$(call require,doctest $(if $(filter cuda,$(EXECUTOR)),nvcc))
+	$(call require,$(if $(filter cuda,$(EXECUTOR)),nvcc))
 	$(configure) -DPHASOR_CONFORMANCE_EVERY_LENGTH=ON
 	$(call build,conformance_$(EXECUTOR))
 	@$(BUILD)/tests/conformance/conformance_$(EXECUTOR) "$(CASES)" "$(RESULTS)"
+
+test-all-emulated:
+	$(call require,doctest)
+	$(configure)
+	$(call build,every_case_emulated)
 
 test-lengths:
 	$(call require,doctest)

@@ -1,6 +1,7 @@
 # Settings for phasor's own tests, examples and benchmarks. None of this reaches a project that uses phasor.
 
 option(PHASOR_REQUIRE_GPU "Make GPU tests fail, rather than skip, when there is no GPU" OFF)
+set(PHASOR_GPU_LAUNCHER "" CACHE STRING "A command to put before each GPU test, such as srun or compute-sanitizer")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
@@ -39,7 +40,7 @@ endfunction()
 
 # Where there is no GPU to run a program on, its kernels need go no further than unoptimised PTX.
 function(phasor_hurry_without_gpu target)
-  if(NOT gpu_status EQUAL 0 AND NOT PHASOR_REQUIRE_GPU AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90"
+  if(NOT (gpu_status EQUAL 0 OR PHASOR_REQUIRE_GPU OR PHASOR_GPU_LAUNCHER) AND CMAKE_CUDA_ARCHITECTURES STREQUAL "90"
      AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
     set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
@@ -58,13 +59,47 @@ function(phasor_unite out name)
   set(${out} ${CMAKE_CURRENT_BINARY_DIR}/${name} PARENT_SCOPE)
 endfunction()
 
-# A test that exits with 77 when there is no GPU. `gpu_tests` builds them all, and the label `gpu` runs them.
-add_custom_target(gpu_tests)
+# The tests that `make test` leaves out. The target SUITE_tests builds a suite, and the label SUITE runs it.
+set(phasor_suites gpu emulator example)
+foreach(suite IN LISTS phasor_suites)
+  add_custom_target(${suite}_tests)
+endforeach()
+
+function(phasor_add_to_suite suite test)
+  set_tests_properties(${test} PROPERTIES LABELS ${suite})
+  add_dependencies(${suite}_tests ${ARGN})
+endfunction()
+
+# A test that exits with 77 when there is no GPU.
 function(phasor_add_gpu_test name target)
-  add_test(NAME ${name} COMMAND ${target} ${ARGN})
-  add_dependencies(gpu_tests ${target})
-  set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  separate_arguments(launcher NATIVE_COMMAND "${PHASOR_GPU_LAUNCHER}")
+  add_test(NAME ${name} COMMAND ${launcher} $<TARGET_FILE:${target}> ${ARGN})
+  phasor_add_to_suite(gpu ${name} ${target})
   if(NOT PHASOR_REQUIRE_GPU)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
+  if(gpu_status EQUAL 0) # a launcher on a machine without a GPU finds one for each test
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
 endfunction()
+
+# Makes `quick_tests` build every program of this folder, and of those below it, that is in no suite.
+function(phasor_gather_quick_tests folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(suite IN LISTS phasor_suites)
+    get_target_property(members ${suite}_tests MANUALLY_ADDED_DEPENDENCIES)
+    list(REMOVE_ITEM targets ${members})
+  endforeach()
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    get_target_property(excluded ${target} EXCLUDE_FROM_ALL)
+    if(type MATCHES "EXECUTABLE|OBJECT_LIBRARY" AND NOT excluded)
+      add_dependencies(quick_tests ${target})
+    endif()
+  endforeach()
+  get_directory_property(below DIRECTORY ${folder} SUBDIRECTORIES)
+  foreach(inner IN LISTS below)
+    phasor_gather_quick_tests(${inner})
+  endforeach()
+endfunction()
+add_custom_target(quick_tests)

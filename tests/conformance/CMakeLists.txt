@@ -17,10 +17,10 @@ endfunction()
 
 set(cases ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 phasor_add_runner(host cpp)
+add_test(NAME conformance_host COMMAND conformance_host ${cases} results_host)
+
 phasor_add_runner(emulated cpp emulator)
-foreach(executor host emulated)
-  add_test(NAME conformance_${executor} COMMAND conformance_${executor} ${cases} results_${executor})
-endforeach()
+add_test(NAME conformance_emulated COMMAND conformance_emulated ${cases} results_emulated)
 
 if(CMAKE_CUDA_COMPILER)
   phasor_add_runner(cuda cu CUDA::cufft)

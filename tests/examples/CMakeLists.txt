@@ -1,0 +1,28 @@
+set(PHASOR_RECORDINGS "" CACHE STRING "Audio files that the denoiser must clean alike on a GPU and on the host")
+
+if(CMAKE_CUDA_COMPILER)
+  add_executable(if_gpu if_gpu.cpp)
+  target_link_libraries(if_gpu PRIVATE CUDA::cudart)
+endif()
+
+# The examples use the host where there is no GPU, so on their own they would never report a skip.
+function(phasor_add_gpu_example name example)
+  phasor_add_gpu_test(cuda_${name} if_gpu ${ARGN})
+  add_dependencies(gpu_tests ${example})
+endfunction()
+
+foreach(example denoise neural_field vocoder)
+  if(TARGET ${example})
+    set(command ${CMAKE_CURRENT_SOURCE_DIR}/${example}.sh $<TARGET_FILE:${example}>)
+    add_test(NAME example_${example} COMMAND ${command})
+    phasor_add_to_suite(example example_${example} ${example})
+    set_tests_properties(example_${example} PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
+    if(CMAKE_CUDA_COMPILER)
+      phasor_add_gpu_example(${example} ${example} ${command})
+    endif()
+  endif()
+endforeach()
+
+if(CMAKE_CUDA_COMPILER)
+  phasor_add_gpu_example(synthesis synthesis $<TARGET_FILE:synthesis>)
+endif()
