@@ -91,7 +91,7 @@ auto convolved(const char* operation, const X& x, const Kernel& kernel, convolve
 // Axes that are not negative count from the start of the operand of higher rank.
 template <class X, class Kernel, int... Axes>
 constexpr auto convolved_axes() {
-  constexpr int low = lesser(X::rank, Kernel::rank), high = greater(X::rank, Kernel::rank);
+  [[maybe_unused]] constexpr int low = lesser(X::rank, Kernel::rank), high = greater(X::rank, Kernel::rank);
   return axes_or_last<low, sizeof...(Axes) == 0 ? low : static_cast<int>(sizeof...(Axes)),
                       axis_from_end<Axes, high>()...>();
 }
