@@ -30,7 +30,7 @@ namespace detail {
 template <class Frames>
 auto detrended(const Frames& frames, detrend_mode kind) {
   const index_t width = frames.extent(-1);
-  const auto time = counting(shape{frames.extent(-1)}) - static_cast<double>(width - 1) / 2;
+  const auto time = (2 * counting(shape{frames.extent(-1)}) - (width - 1)) * 0.5;
   const double spread = static_cast<double>(width) * (static_cast<double>(width) * static_cast<double>(width) - 1) / 12;
   const auto total = [&](const auto& terms, bool wanted) {
     return sum<-1>(slice(terms, 0, wanted ? width : 0), keepdims);

@@ -27,10 +27,14 @@ PHASOR_DETAIL_INLINE stored_t<T> full(T x) {
   return x;
 }
 
+template <class Formula>
+inline constexpr error_growth growth_in_formula = error_growth::magnified;
+
 // Formula::apply over arguments of one precision.
 template <domain Domain, class Formula>
 struct builtin : builtin_functor {
   static constexpr const char* name = Formula::name;
+  static constexpr error_growth errors = growth_in_formula<Formula>;
 
   template <class... T>
   PHASOR_DETAIL_INLINE auto operator()(T... x) const {

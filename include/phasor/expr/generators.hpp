@@ -13,6 +13,18 @@ inline double bin_width(const char* operation, index_t n, double spacing) {
   return 1 / (static_cast<double>(n) * spacing);
 }
 
+// One step, so that on its own it counts as a scaled index, and is computed in the precision of the data it meets.
+struct evenly_spaced : builtin_functor {
+  static constexpr const char* name = "linspace";
+  static constexpr error_growth errors = error_growth::kept;
+  index_t last;
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE Real operator()(index_t i, Real start, Real step, Real stop) const {
+    return i == last ? stop : static_cast<Real>(i) * step + start;
+  }
+};
+
 // `paired` for a bin below Nyquist, which stands for its negative frequency too, 1 for DC and Nyquist, and 0 above.
 template <int Axis>
 auto one_sided_weights(index_t bins, index_t n, double paired) {
@@ -34,7 +46,7 @@ template <std::integral Count>
 auto linspace(double start, double stop, Count count, bool endpoint = true) {
   const auto i = iota(shape{count});
   const auto steps = detail::greater<index_t>(i.size() - (endpoint ? 1 : 0), 1);
-  return where(i == steps, stop, i * ((stop - start) / static_cast<double>(steps)) + start);
+  return map(detail::evenly_spaced{{}, steps}, i, start, (stop - start) / static_cast<double>(steps), stop);
 }
 
 /// The frequency of each bin of `fft`, for samples `spacing` apart.

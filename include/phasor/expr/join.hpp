@@ -9,6 +9,7 @@ namespace detail {
 // A `where` whose condition changes at most once along a row, so that its evaluator need read only one operand.
 struct join : builtin_functor {
   static constexpr const char* name = "concat";
+  static constexpr error_growth errors = select::errors;
 
   template <class A, class B>
   PHASOR_DETAIL_INLINE auto operator()(bool first, const A& a, const B& b) const {

@@ -35,7 +35,7 @@ auto map_settled(const F& functor, const Nodes&... operands) {
 
 template <class F, class... Operands>
 auto map_operands(const F& functor, const Operands&... operands) {
-  return map_settled(functor, settle<strong_precision_t<node_of<Operands>...>>(as_node(operands))...);
+  return map_settled(functor, settle_among<node_of<Operands>...>(as_node(operands))...);
 }
 
 // Numbers alone are not an expression.

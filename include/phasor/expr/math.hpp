@@ -1,6 +1,6 @@
 // The maths functions on expressions, with NumPy's meanings.
 #pragma once
-#include <phasor/expr/functors.hpp>
+#include <phasor/expr/operators.hpp>
 
 namespace phasor {
 namespace detail {
@@ -52,6 +52,15 @@ PHASOR_DETAIL_UNARY(abs, abs, any, magnitude(a))
 PHASOR_DETAIL_UNARY(abs2, abs2, any, squared_magnitude(a))
 PHASOR_DETAIL_UNARY(angle, angle, floating, phasor::angle(as_complex(a)))
 PHASOR_DETAIL_BINARY(polar, polar, floating_real, phasor::polar(a, b))
+
+// A phase that is a multiple of an index is too large to round, so it is the unit phasor that meets the magnitude.
+template <class A, class B>
+  requires detail::operands_of_expression<A, B> && detail::is_strong<detail::node_of<A>> &&
+           detail::is_weak<detail::node_of<B>> && detail::follows_index<detail::node_of<B>>
+auto polar(const A& a, const B& b) {
+  static_assert(!detail::nonreal<detail::value_of<A>>, "phasor: polar takes a real magnitude, so take abs() first.");
+  return a * polar(1.0F, b);
+}
 
 PHASOR_DETAIL_UNARY(sqrt, sqrt, floating, sqrt(full(a)))
 PHASOR_DETAIL_BINARY(pow, pow, floating, power(a, b))

@@ -23,8 +23,16 @@ PHASOR_DETAIL_BINARY(operator||, logical_or, real, a != 0 || b != 0)
 
 namespace detail {
 
+template <>
+inline constexpr error_growth growth_in_formula<formulas::negative_formula> = error_growth::kept;
+template <>
+inline constexpr error_growth growth_in_formula<formulas::multiply_formula> = error_growth::kept;
+template <>
+inline constexpr error_growth growth_in_formula<formulas::divide_formula> = error_growth::kept;
+
 struct select : builtin_functor {
   static constexpr const char* name = "where";
+  static constexpr error_growth errors = error_growth::kept;
 
   template <class Condition, class A, class B>
   PHASOR_DETAIL_INLINE auto operator()(Condition condition, A a, B b) const {
