@@ -1,4 +1,5 @@
 // Memory stays flat, and the registry stays safe, whatever is run through it.
+#include <algorithm>
 #include <thread>
 
 #include "support/counting_memory.hpp"
@@ -25,39 +26,56 @@ void round_trip(const test_executor& ex, const ph::tensor<float, 2>& x, const ph
   ph::assign(ex, part(y), ph::istft(ph::stft(part(x), framing), framing, length));
 }
 
+// Starts from zeros, so that an earlier result cannot pass for this one.
+template <ph::index_t N>
+double round_trip_error(const test_executor& ex, const sample<float, 2>& x, const ph::tensor<float, 2>& y,
+                        const ph::framing<N>& framing) {
+  ph::assign(ex, y, 0);
+  CHECK(ph::to_vector(ex, y) == std::vector<float>(x.flat.size()));
+  round_trip(ex, x.tensor, y, y.extent(0), y.extent(1), framing);
+  return error_of(ex, y, x.flat);
+}
+
 // The emulator is a thousand times slower than the others, so it takes a shorter transform and fewer frames, and
 // runs the kernels of one round trip in ten.
 #ifdef PHASOR_TEST_EMULATOR
-constexpr index_t n_fft = 16, longest = 40;
+constexpr index_t n_fft = 16, longest = 40, one_in = 10;
 #else
-constexpr index_t n_fft = 512, longest = 2000;
+constexpr index_t n_fft = 512, longest = 2000, one_in = 1;
 #endif
 
 }  // namespace
 
 TEST_CASE_FIXTURE(fresh_registry, "20,000 round trips of random shapes: once warm, nothing is made") {
   const auto x = make_sample<float>(ex, random, ph::shape{3, longest});
-  const auto y = ph::evaluate(ex, x.tensor);
+  const ph::tensor<float, 2> y{ex, x.tensor.shape()};
   const auto soak = [&](const auto& framing) {
     const auto run = [&](int count) {
+      ph::assign(ex, y, 0);
+      reference::row written(x.flat.size());
       for (int i = 0; i < count; ++i) {
+        const index_t batch = random.between(1, 3), length = random.between(1, longest);
+        const bool is_run = i % one_in == one_in - 1;
 #ifdef PHASOR_TEST_EMULATOR
-        ex.stream().idle = i % 10 != 9;
+        ex.stream().idle = !is_run;
 #endif
-        round_trip(ex, x.tensor, y, random.between(1, 3), random.between(1, longest), framing);
+        round_trip(ex, x.tensor, y, batch, length, framing);
+        for (index_t row = 0; is_run && row < batch; ++row)
+          std::copy_n(x.flat.begin() + row * longest, length, written.begin() + row * longest);
       }
+      return written;
     };
     run(500);
     const ph::registry_stats warm = ph::registry::stats();
     const std::size_t allocations = memory->allocations;
-    run(10000);
+    const reference::row written = run(10000);
     const ph::registry_stats after = ph::registry::stats();
     CHECK(after.misses == warm.misses);
     CHECK(after.plans_created == warm.plans_created);
     CHECK(after.bytes == warm.bytes);
     CHECK(after.hits > warm.hits);
     CHECK(memory->allocations == allocations);
-    CHECK(error_of(ex, y, x.flat) < 1e-6);
+    CHECK(error_of(ex, y, written) < 1e-6);
   };
   soak(ph::framing{ph::fixed<n_fft>, {.hop = n_fft / 2}});
   soak(ph::framing{n_fft, {.hop = n_fft / 2}});
@@ -65,21 +83,19 @@ TEST_CASE_FIXTURE(fresh_registry, "20,000 round trips of random shapes: once war
 
 TEST_CASE_FIXTURE(fresh_registry, "the limit holds over many lengths, and clear frees everything") {
   const auto x = make_sample<float>(ex, random, ph::shape{2, 3000});
-  const auto y = ph::evaluate(ex, x.tensor);
+  const ph::tensor<float, 2> y{ex, x.tensor.shape()};
   const std::size_t tensors = memory->bytes, small = on_host ? 100 << 10 : 8 << 20;
   const index_t evictions = ph::registry::stats().evictions;
   ph::registry::set_limit(small);
   for (index_t n = 100; n < 400; n += 13) {
-    round_trip(ex, x.tensor, y, 2, 3000, ph::framing{n, {.hop = n / 3}});
+    CHECK(round_trip_error(ex, x, y, ph::framing{n, {.hop = n / 3}}) < 1e-6);
     CHECK(ph::registry::stats().bytes <= small);
-    CHECK(error_of(ex, y, x.flat) < 1e-6);
   }
   CHECK(ph::registry::stats().evictions > evictions);
   ph::registry::clear();
   CHECK(ph::registry::stats().bytes == 0);
   CHECK(memory->bytes == tensors);
-  round_trip(ex, x.tensor, y, 2, 3000, ph::framing{64, {.hop = 7}});
-  CHECK(error_of(ex, y, x.flat) < 1e-6);
+  CHECK(round_trip_error(ex, x, y, ph::framing{64, {.hop = 7}}) < 1e-6);
 }
 
 TEST_CASE_FIXTURE(fresh_registry, "long signals go through in tiles") {
@@ -138,8 +154,7 @@ TEST_CASE_FIXTURE(fresh_registry, "eight threads run one shape while another cle
       const test_executor own;
       const ph::tensor<float, 2> y{own, x.tensor.shape()};
       for (int repeat = 0; repeat < 10; ++repeat) {
-        round_trip(own, x.tensor, y, 2, 600, framing);
-        error += error_of(own, y, x.flat) / 10;
+        error += round_trip_error(own, x, y, framing) / 10;
         if (&error == errors.data()) ph::registry::clear();
       }
     });

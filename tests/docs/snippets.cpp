@@ -1,4 +1,5 @@
 // The code in the README and the docs. check_snippets.cmake finds each snippet here or in an example.
+#include <algorithm>
 #include <iostream>
 
 #include "support/testing.hpp"
@@ -29,7 +30,9 @@ struct duck_tails {
 struct signals {
   test_executor gpu;
   dice random{1};
-  ph::tensor<float, 2> x = make_sample<float>(gpu, random, ph::shape{2, 16000}).tensor, y = x.clone(gpu);
+  ph::tensor<float, 2> x = make_sample<float>(gpu, random, ph::shape{2, 16000}).tensor, y{gpu, x.shape()};
+
+  signals() { ph::assign(gpu, y, 0); }
 };
 
 }  // namespace
@@ -91,7 +94,9 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
   for (const auto& chunk : chunks) process(analysis.push(chunk));
   process(analysis.flush());
   play(synthesis.flush());
+  CHECK(played == y.extent(-1));
   CHECK(ph::to_vector(gpu, y) == ph::to_vector(gpu, dry));
+  CHECK(ph::to_vector(gpu, y)[5000] != 0);
 
   const ph::tensor<float, 2>& grad_y = y;
   const ph::tensor<float, 3> mask{gpu, X.shape()};
@@ -104,14 +109,20 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
 
 TEST_CASE_FIXTURE(signals, "convolution") {
   const auto v = make_sample<float>(gpu, random, ph::shape{256, 256}).tensor;
-  const auto kernel = ph::evaluate(gpu, ph::cast<float>(ph::iota(v.shape()) == 128 * 256 + 128));
-  const reference::row before = exact(ph::to_vector(gpu, v));
+  // An impulse one row below the centre, so each convolution moves the image down by a row.
+  const auto kernel = ph::evaluate(gpu, ph::cast<float>(ph::iota(v.shape()) == 129 * 256 + 128));
+  reference::row moved = exact(ph::to_vector(gpu, v));
+  const auto has_moved_down = [&] {
+    std::rotate(moved.begin(), moved.end() - 256, moved.end());
+    return error_of(gpu, v, moved) < 1e-6;
+  };
 
   constexpr auto size = ph::fixed<256, 256>;
   const auto K = ph::evaluate(gpu, ph::fft2(ph::ifftshift(kernel), size));
   const auto step = ph::real(ph::ifftshift(ph::ifft2(K * ph::fft2(ph::fftshift(v), size), size)));
   std::cout << ph::explain(v, step) << '\n';
   ph::assign(gpu, v, step);
+  CHECK(has_moved_down());
   CHECK(to_string(ph::explain(v, step)) ==
         "3 kernels, 4 fused transforms, 0 cuFFT calls, 1048576 bytes of scratch\n"
         "  1. fused: fft 256, store; 256 rows, 32 threads each\n"
@@ -120,7 +131,7 @@ TEST_CASE_FIXTURE(signals, "convolution") {
 
   const ph::circular_convolver blur{gpu, kernel, size, ph::kernel_origin::center};
   ph::assign(gpu, v, blur(v));
-  CHECK(error_of(gpu, v, before) < 1e-6);
+  CHECK(has_moved_down());
 
   ph::assign(gpu, x, 1);
   const ph::fir_filter low_pass{gpu, ph::hann(101, ph::symmetry::symmetric) / 50};
@@ -131,9 +142,12 @@ TEST_CASE_FIXTURE(signals, "convolution") {
 TEST_CASE_FIXTURE(signals, "lengths and conventions") {
   const index_t n_fft = 400;
   const ph::tensor<float, 2> power{gpu, {2, 201}};
+  ph::assign(gpu, power, 0);
   ph::with_fixed<400, 512, ph::runtime_length>(n_fft,
                                                [&](auto n) { ph::assign(gpu, power, ph::abs2(ph::rfft(x, n))); });
-  CHECK(ph::to_vector(gpu, power)[0] > 0);
+  const std::vector<float> samples = ph::to_vector(gpu, x);
+  const double dc = std::accumulate(samples.begin(), samples.begin() + n_fft, 0.0);
+  CHECK(ph::to_vector(gpu, power)[0] == doctest::Approx(dc * dc));
 
   const ph::framing like_tensorflow{ph::fixed<512>,
                                     {.hop = 160,
