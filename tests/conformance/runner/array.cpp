@@ -47,9 +47,9 @@ array read_npy(const std::filesystem::path& path) {
   array result{{}, {}, has("'<c"), has("'<f8'") || has("'<c16'"), has("'<i8'")};
   require(has(type_code(result)) && has("'fortran_order': False") && has("("),
           "does not hold floats or 64-bit integers in C order");
-  std::istringstream extents{header.substr(header.find('(') + 1)};
+  std::istringstream list{header.substr(header.find('(') + 1)};
   phasor::index_t count = 1;
-  for (phasor::index_t extent = 0; extents >> extent; extents.ignore()) count *= result.shape.emplace_back(extent);
+  for (phasor::index_t extent = 0; list >> extent; list.ignore()) count *= result.shape.emplace_back(extent);
 
   const auto read = result.is_integer  ? read_part<std::int64_t>
                     : result.is_double ? read_part<double>

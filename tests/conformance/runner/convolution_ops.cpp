@@ -14,12 +14,13 @@ ph::tensor<T, Inner + 1> batched(const array& from) {
 }
 
 array circular_conv2(const test_case& c) {
-  const array x = c.input("x");
+  array x = c.input("x"), kernel = c.input("kernel");
+  const extents batch = match_batches(x, 2, kernel, 2);
   const auto spectrum = [](const array& of) {
     return ph::evaluate(ex, ph::fft2(ph::fftshift<1, 2>(batched<complex, 2>(of))));
   };
-  const auto product = ph::evaluate(ex, spectrum(c.input("kernel")) * spectrum(x));
-  return unbatched(ph::ifftshift<1, 2>(ph::real(ph::ifft2(product))), x, 2);
+  const auto product = ph::evaluate(ex, spectrum(kernel) * spectrum(x));
+  return unbatched(ph::ifftshift<1, 2>(ph::real(ph::ifft2(product))), batch);
 }
 
 // One axis at a time, as ranks are static.
@@ -51,10 +52,11 @@ array convolved(const test_case& c) {
   constexpr int inner = sizeof...(Axes);
   using enum ph::convolve_mode;
   const auto mode = c.choice<ph::convolve_mode>("mode", {{"full", full}, {"same", same}, {"valid", valid}});
-  const array x = c.input("x");
-  const auto signal = batched<T, inner>(x), kernel = batched<T, inner>(c.input("kernel"));
-  if (c.is("op", "correlate")) return unbatched(ph::correlate<Axes...>(signal, kernel, mode), x, inner);
-  return unbatched(ph::convolve<Axes...>(signal, kernel, mode), x, inner);
+  array x = c.input("x"), taps = c.input("kernel");
+  const extents batch = match_batches(x, inner, taps, inner);
+  const auto signal = batched<T, inner>(x), kernel = batched<T, inner>(taps);
+  if (c.is("op", "correlate")) return unbatched(ph::correlate<Axes...>(signal, kernel, mode), batch);
+  return unbatched(ph::convolve<Axes...>(signal, kernel, mode), batch);
 }
 
 template <class Real>

@@ -36,9 +36,10 @@ array window(const test_case& c) {
 template <class Length>
 array framed_op(const test_case& c, Length n_fft) {
   if (c.is("op", "synthesis")) {
-    const array magnitude = c.input("mag");
-    const auto spectrum = framed<real>(magnitude) * ph::exp(ph::j * framed<real>(c.input("phase")));
-    return unbatched(ph::overlap_add(window_of(c) * ph::irfft(spectrum, n_fft), c.integer("hop")), magnitude, 2);
+    array magnitude = c.input("mag"), phase = c.input("phase");
+    const extents batch = match_batches(magnitude, 2, phase, 2);
+    const auto spectrum = framed<real>(magnitude) * ph::exp(ph::j * framed<real>(phase));
+    return unbatched(ph::overlap_add(window_of(c) * ph::irfft(spectrum, n_fft), c.integer("hop")), batch);
   }
   const ph::framing framing{n_fft, framing_of(c)};
   const auto length = length_of(c);
@@ -46,10 +47,11 @@ array framed_op(const test_case& c, Length n_fft) {
     const array spectrum = c.input("spectrum");
     return unbatched(ph::istft(framed<complex>(spectrum), framing, length), spectrum, 2);
   }
-  const array x = c.input("x");
-  const auto spectrum = ph::stft(signals(x), framing);
-  if (c.is("op", "stft")) return unbatched(spectrum, x, 1);
-  return unbatched(ph::istft(spectrum * framed<complex>(c.input("mask")), framing, length), x, 1);
+  array x = c.input("x");
+  if (c.is("op", "stft")) return unbatched(ph::stft(signals(x), framing), x, 1);
+  array mask = c.input("mask");
+  const extents batch = match_batches(x, 1, mask, 2);
+  return unbatched(ph::istft(ph::stft(signals(x), framing) * framed<complex>(mask), framing, length), batch);
 }
 
 template <class Real>

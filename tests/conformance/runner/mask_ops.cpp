@@ -11,41 +11,39 @@ results layer_norm(const test_case& c) {
   return {{"", downloaded(normal * framed<real>(c.input("gamma")) + framed<real>(c.input("beta")), x.shape)}};
 }
 
-// The transpose of broadcasting a mask: its gradient is the sum over the axes that it lacks.
-array summed_to(const ph::tensor<complex, 3>& gradient, const array& mask) {
-  const auto size = static_cast<index_t>(mask.values.size());
-  const auto summed = ph::sum<0>(ph::reshape(gradient, {-1, size}));
-  return mask.is_complex ? downloaded(summed, mask.shape) : downloaded(ph::real(summed), mask.shape);
-}
-
 template <class Length>
 results mask_grad(const test_case& c, Length n_fft) {
   const ph::framing framing{n_fft, framing_of(c)};
-  const array x = c.input("x"), mask = c.input("mask");
+  array x = c.input("x"), mask = c.input("mask");
+  const extents batch = match_batches(x, 1, mask, 2);
   const auto gain = framed<complex>(mask);
   const auto X = ph::stft(signals(x), framing);
   const auto length = length_of(c);
   const auto G = ph::istft_adjoint(signals(c.input("grad_y")), framing, X.extent(-2));
-  return {{"y", unbatched(ph::istft(X * gain, framing, length), x, 1)},
-          {"grad_x", unbatched(ph::stft_adjoint(G * conj(gain), framing, x.shape.back()), x, 1)},
-          {"grad_mask", summed_to(ph::evaluate(ex, G * conj(X)), mask)}};
+  const array grad_x = unbatched(ph::stft_adjoint(G * conj(gain), framing, x.shape.back()), batch);
+  const auto grad_gain = ph::evaluate(ex, G * conj(X));
+  const array grad_mask = mask.is_complex ? unbatched(grad_gain, batch) : unbatched(ph::real(grad_gain), batch);
+  return {{"y", unbatched(ph::istft(X * gain, framing, length), batch)},
+          {"grad_x", summed_to(grad_x, c.input("x"))},
+          {"grad_mask", summed_to(grad_mask, c.input("mask"))}};
 }
 
 template <class Length>
 results synthesis_grad(const test_case& c, Length n_fft) {
-  const array mag = c.input("mag");
-  const auto magnitude = framed<real>(mag), phase = framed<real>(c.input("phase"));
+  array mag = c.input("mag"), angles = c.input("phase");
+  const extents batch = match_batches(mag, 2, angles, 2);
+  const auto magnitude = framed<real>(mag), phase = framed<real>(angles);
   const ph::window window = window_of(c);
   const index_t hop = c.integer("hop");
   const auto y = ph::overlap_add(window * ph::irfft(magnitude * ph::exp(ph::j * phase), n_fft), hop);
 
   const auto frames = ph::overlap_add_adjoint(signals(c.input("grad_y")), hop, phase.extent(-2), n_fft);
   const auto turned = ph::irfft_adjoint(window * frames, n_fft) * ph::exp(-ph::j * phase);
-  const ph::tensor<real, 3> grad_mag{ex, phase.shape()}, grad_phase{ex, phase.shape()};
+  const ph::tensor<real, 3> grad_mag{ex, turned.shape()}, grad_phase{ex, turned.shape()};
   ph::assign(ex, ph::tie(grad_mag, grad_phase), ph::tie(ph::real(turned), magnitude * ph::imag(turned)));
-  return {{"y", unbatched(y, mag, 2)},
-          {"grad_mag", downloaded(grad_mag, mag.shape)},
-          {"grad_phase", downloaded(grad_phase, mag.shape)}};
+  return {{"y", unbatched(y, batch)},
+          {"grad_mag", summed_to(unbatched(grad_mag, batch), c.input("mag"))},
+          {"grad_phase", summed_to(unbatched(grad_phase, batch), c.input("phase"))}};
 }
 
 template <class Length>

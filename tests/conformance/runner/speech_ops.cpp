@@ -63,12 +63,12 @@ array kaldi_fbank(const test_case& c) {
 }
 
 array griffin_lim(const test_case& c) {
-  const array magnitude = c.input("mag");
+  array magnitude = c.input("mag"), phase = c.input("phase");
+  const extents batch = match_batches(magnitude, 2, phase, 2);
   const ph::griffin_lim_options options{c.integer("n_iter"), c.number("momentum"), length_of(c)};
   return with_length<400, 512, 2048>(c, [&](auto n_fft) {
     const ph::framing framing{n_fft, framing_of(c)};
-    return unbatched(ph::griffin_lim(ex, framed<real>(magnitude), framed<real>(c.input("phase")), framing, options),
-                     magnitude, 2);
+    return unbatched(ph::griffin_lim(ex, framed<real>(magnitude), framed<real>(phase), framing, options), batch);
   });
 }
 

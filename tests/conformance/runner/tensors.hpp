@@ -1,8 +1,6 @@
 // Between a case's arrays and the executor's tensors, in the precision CONFORMANCE_REAL.
 #pragma once
-#include <functional>
-#include <numeric>
-
+#include "broadcast.hpp"
 #include "keys.hpp"
 #include "support/executor.hpp"
 
@@ -12,13 +10,8 @@ namespace {  // NOLINT(misc-anonymous-namespace-in-header): each precision has i
 using ph::index_t;
 using real = CONFORMANCE_REAL;
 using complex = ph::complex<real>;
-using extents = std::vector<index_t>;
 
 inline const test_executor ex{};
-
-inline index_t product(extents::const_iterator begin, extents::const_iterator end) {
-  return std::accumulate(begin, end, index_t{1}, std::multiplies{});
-}
 
 template <class T, int Rank>
 ph::tensor<T, Rank> uploaded(const array& from, const ph::shape<Rank>& shape) {
@@ -51,17 +44,25 @@ inline ph::shape<3> around(const array& x, index_t axis) {
 template <class E>
 array downloaded(const E& e, const extents& shape) {
   using T = typename E::value_type;
+  if (e.size() != product(shape.begin(), shape.end()))
+    throw std::runtime_error{"a result of shape " + to_string(e.shape()) + " does not fill the shape for its file"};
   array result{shape, {}, std::is_same_v<T, complex>, std::is_same_v<real, double>, std::is_integral_v<T>};
   for (const auto& value : ph::to_vector(ex, e)) result.values.push_back(ph::complex<double>{} + value);
   return result;
 }
 
-// With the batch axes of `input`, which has `inner` others.
+// With the axes of `batch` in place of its first.
 template <class E>
-array unbatched(const E& e, const array& input, int inner) {
-  extents shape{input.shape.begin(), input.shape.end() - inner};
+array unbatched(const E& e, const extents& batch) {
+  extents shape = batch;
   for (int axis = 1; axis < E::rank; ++axis) shape.push_back(e.extent(axis));
   return downloaded(e, shape);
+}
+
+// With the batch axes of the only input, which has `inner` others.
+template <class E>
+array unbatched(const E& e, const array& input, int inner) {
+  return unbatched(e, batch_of(input, inner));
 }
 
 // f(n_fft), as a fixed length if it is one of the common ones. Those kernels take minutes to compile, so the tests
