@@ -51,27 +51,46 @@ TEST_CASE("a filterbank of any shape, its logarithm and a DCT share the kernel o
   }
 }
 
+TEST_CASE("a filterbank may have more bands than bins") {
+  const test_executor ex;
+  dice random{5};
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 5, 40});
+  const naive::array bins = naive::rfft(x.array(), 40);
+  for (const index_t bands : {22, 42, 43, 100}) {
+    CAPTURE(bands);
+    const ph::filterbank bank = random_bank(random, bands, 21);
+    const naive::array levels = decibels(through(bank, power(bins)));
+    const auto fused = ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>))));
+    CHECK(error_of(ex, fused, levels) < 1e-6);
+    CHECK(ph::explain(fused).kernels == (bands + 20) / 21);
+    CHECK(ph::explain(fused).scratch_bytes == 0);
+    CHECK(error_of(ex, ph::dct(fused, 13), dct(levels, 13)) < 2e-6);
+    CHECK(error_of(ex, ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, 40)))), levels) < 1e-6);
+  }
+}
+
 TEST_CASE("gains for bands are spread over their bins without leaving the kernel") {
   const test_executor ex;
   dice random{1};
   const auto x = make_sample<float>(ex, random, ph::shape{2, 5, 40});
   const naive::array bins = naive::rfft(x.array(), 40);
-  for (const index_t bands : {1, 3, 8}) {
+  for (const index_t bands : {1, 3, 8, 30}) {
     const ph::filterbank bank = random_bank(random, bands, 21);
     const auto masked = ph::let(ph::rfft(x.tensor, ph::fixed<40>), [&](const auto& X) {
       return ph::irfft(X * bank.adjoint(bank(ph::abs2(X))), ph::fixed<40>);
     });
     CHECK(error_of(ex, masked, naive::irfft(bins * back_through(bank, through(bank, power(bins))), 40)) < 1e-6);
-    CHECK(ph::explain(masked).kernels == 1);
+    CHECK((ph::explain(masked).kernels == 1) == (bands <= 21));
   }
 }
 
 TEST_CASE("the inverse of a filterbank gives back any spectrum that its bands span") {
   const test_executor ex;
   dice random{2};
-  // The second has bands that are empty, and others that depend on each other.
-  for (const index_t bands : {12, 50}) {
-    const ph::filterbank bank = ph::mel_filterbank(128, {.sample_rate = 48000, .bands = bands});
+  // The later ones have bands that are empty, and others that depend on each other.
+  for (const index_t bands : {12, 50, 200}) {
+    const ph::filterbank bank =
+        ph::mel_filterbank(128, {.sample_rate = 48000, .bands = bands, .allow_empty_bands = true});
     const naive::array spectrum = back_through(bank, {{3, bands}, exact(random.noise<double>(3 * bands, 0, 1))});
     std::vector<float> levels;
     for (const auto& level : through(bank, spectrum).values) levels.push_back(static_cast<float>(level.real()));

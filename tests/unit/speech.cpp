@@ -1,4 +1,5 @@
 // What speech pipelines cost on a GPU, formulas that need only the host, and the code of docs/speech.md.
+#include <algorithm>
 #include <iostream>
 
 #include "support/testing.hpp"
@@ -122,6 +123,64 @@ TEST_CASE("decibels convert both ways") {
   CHECK(error_of(host, ph::decibels_to_power(ph::power_to_decibels(power)), exact<double>({100, 0.5, 1e-10})) < 2e-15);
 }
 
+TEST_CASE("mel bands that hold no bin are zeros") {
+  // torchaudio's melscale_fbanks, with every bin in every band.
+  const auto dense = [](index_t n_fft, const ph::mel_options& options) {
+    const auto mel = [](long double hertz) { return std::log(1 + hertz / 700); };
+    const auto corner = [&](index_t i) {
+      return 700 * std::expm1(std::lerp(mel(options.low), mel(options.high.value_or(0)), i / (options.bands + 1.0L)));
+    };
+    reference::row weights;
+    for (index_t band = 0; band < options.bands; ++band) {
+      for (index_t bin = 0; bin <= n_fft / 2; ++bin) {
+        const long double hertz = 16000.0L * bin / n_fft, peak = corner(band + 1);
+        const long double foot = corner(hertz < peak ? band : band + 2);
+        weights.emplace_back(std::max(0.0L, (hertz - foot) / (peak - foot)));
+      }
+    }
+    return weights;
+  };
+  const auto check = [&](index_t n_fft, index_t bands, double low, double high) {
+    const ph::mel_options options{16000, bands, low, high, ph::mel_convention::torchaudio, true};
+    const std::vector<double> weights = ph::mel_filterbank(n_fft, options).weights();
+    CHECK(reference::relative_error(exact(weights), dense(n_fft, options)) < 1e-13);
+    return weights;
+  };
+  const std::vector<double> past_nyquist = check(1024, 64, 0, 14000);
+  CHECK(std::count(past_nyquist.end() - 513, past_nyquist.end(), 0) == 513);
+  check(128, 80, 0, 8000);
+  check(16, 300, -100, 9000);
+  CHECK(ph::kaldi_fbank{{.bands = 300}}(audio_of(1)).extent(-1) == 300);
+}
+
+TEST_CASE("a mel bank is not built densely") {
+  const ph::filterbank mel = ph::mel_filterbank(1 << 17, {.sample_rate = 16000, .bands = 1 << 15});
+  CHECK(mel.bands() == 1 << 15);
+  CHECK_REFUSED(ph::shape_error, "32768 * 65537 values is over the limit", mel.weights());
+  CHECK_REFUSED(ph::shape_error, "over the limit", ph::inverse_filterbank{mel});
+}
+
+TEST_CASE("an absurd size is refused before any work") {
+  const char* const limit = "over the limit of 1073741824";
+  const ph::tensor<float, 2> x{host, {4, 10}};
+  for (const index_t n : {(index_t{1} << 30) + 1, index_t{1} << 40, index_t{INT64_MAX}}) {
+    CAPTURE(n);
+    for (const auto make : {ph::hann, ph::hamming, ph::blackman, ph::bartlett})
+      CHECK_REFUSED(ph::shape_error, limit, make(n, ph::symmetry::periodic));
+    for (const auto make : {ph::povey, ph::vorbis, ph::rectangular}) CHECK_REFUSED(ph::shape_error, limit, make(n));
+    CHECK_REFUSED(ph::shape_error, limit, ph::kaiser(n, 8));
+    CHECK_REFUSED(ph::shape_error, limit, ph::framing{n, {.hop = 4, .window = ph::hann(16)}});
+    CHECK_REFUSED(ph::shape_error, limit, ph::mel_filterbank(n, {.sample_rate = 16000, .bands = 80}));
+    CHECK_REFUSED(ph::shape_error, limit, ph::whisper_log_mel{n});
+  }
+  const index_t huge = (index_t{1} << 40) + 1;
+  CHECK_REFUSED(ph::shape_error, limit, ph::window{ph::iota(huge)});
+  CHECK_REFUSED(ph::shape_error, limit, ph::dct(audio_of(3)));
+  CHECK_REFUSED(ph::shape_error, limit, ph::assign(host, x, ph::slice(ph::irfft(x, huge), 0, 10)));
+  CHECK_REFUSED(ph::out_of_memory, "to_vector: out of host memory",
+                ph::detail::allocating("to_vector", 1, []() -> int { throw std::bad_alloc{}; }));
+}
+
 TEST_CASE("bad speech options are refused") {
   const ph::tensor<float, 2> x{host, {4, 10}};
   const ph::mel_options mel{.sample_rate = 16000, .bands = 8};
@@ -129,6 +188,10 @@ TEST_CASE("bad speech options are refused") {
   CHECK_REFUSED(ph::shape_error, "8 bands are more than the 5 bins", ph::mel_filterbank(8, mel));
   CHECK_REFUSED(ph::argument_error, "sample rate must be positive", ph::mel_filterbank(400, {.bands = 8}));
   CHECK_REFUSED(ph::argument_error, "from 0 to 8000, not 9000", ph::mel_filterbank(400, {16000, 8, 0, 9000}));
+  CHECK_REFUSED(ph::shape_error, "unless allow_empty_bands is set", ph::mel_filterbank(8, mel));
+  CHECK_REFUSED(ph::argument_error, "unless allow_empty_bands is set", ph::mel_filterbank(400, {16000, 8, 0, 9000}));
+  CHECK_REFUSED(ph::argument_error, "inf is not on the mel scale",
+                ph::mel_filterbank(400, {16000, 8, 0, INFINITY, {}, true}));
   CHECK_REFUSED(ph::argument_error, "below 100, not 100", ph::mel_filterbank(400, {16000, 8, 100, 100}));
   CHECK_REFUSED(ph::shape_error, "3 weights do not have the shape (2, 2)", ph::filterbank(2, 2, {1, 2, 3}));
   CHECK_REFUSED(ph::argument_error, "weight 1 is not finite", ph::filterbank(1, 2, {1, NAN}));

@@ -37,7 +37,7 @@ struct fitted_slope : builtin_functor {
 template <expression X>
 auto dct(const X& x, index_t count, fft_norm norm = fft_norm::backward) {
   const index_t n = x.extent(detail::axis_from_end<-1, X::rank>());
-  return detail::banded_product<true>("dct", detail::dct_matrix(count, n, norm), x);
+  return detail::banded_product<detail::widening::never>("dct", detail::dct_matrix(count, n, norm), x);
 }
 
 template <expression X>

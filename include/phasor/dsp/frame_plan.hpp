@@ -134,7 +134,7 @@ class frame_plan {
   index_t window_start() const { return (span_ - window_.size()) / 2; }
 
   window placed(index_t length, double factor) const {
-    std::vector<double> samples(static_cast<std::size_t>(length));
+    std::vector<double> samples = zeroed_table("framing", length);
     for (index_t i = 0; i < window_.size(); ++i) samples[window_start() + i] = window_.samples()[i] * factor;
     return window{std::move(samples)};
   }
@@ -151,11 +151,21 @@ class frame_plan {
 
   // How far in from each end of a long signal there are bare samples, so that each istft looks only there.
   void measure_bare_ends() {
-    const index_t frames = 2 * ceil_div(span_, hop_), total = spanned_length(frames, span_, hop_);
-    for (index_t i = 0; i < span_; ++i) {
-      if (is_bare(i, frames)) bare_head_ = i + 1;
-      if (is_bare(total - 1 - i, frames)) bare_tail_ = i + 1;
-    }
+    const auto bare_length = [&](index_t end, index_t inward) {
+      index_t bare = 0;
+      for (index_t phase = 0; phase < hop_; ++phase) {
+        double sum = 0;
+        for (index_t i = phase; i < span_; i += hop_) {
+          const index_t at = end + inward * i - window_start();
+          if (0 <= at && at < window_.size()) sum += window_.samples()[at] * window_.samples()[at];
+          if (sum > rules_.envelope_floor) break;
+          bare = greater(bare, i + 1);
+        }
+      }
+      return bare;
+    };
+    bare_head_ = bare_length(0, 1);
+    bare_tail_ = bare_length(span_ - 1, -1);
   }
 
   index_t n_fft_, hop_;

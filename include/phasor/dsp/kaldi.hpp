@@ -33,6 +33,9 @@ struct kaldi_frames {
 
 [[gnu::cold]] inline kaldi_frames plan_kaldi_frames(index_t n_fft, const kaldi_fbank_options& options) {
   require_within(100, 1e9, options.sample_rate, "kaldi_fbank", "the sample rate");
+  require_within(0, options.sample_rate / 2, options.low, "kaldi_fbank", "the lowest frequency");
+  require_within(-options.sample_rate / 2, options.sample_rate / 2, options.high, "kaldi_fbank",
+                 "the highest frequency");
   require_within(0, 1, options.preemphasis, "kaldi_fbank", "the pre-emphasis");
   const auto samples_in = [&](double ms) { return static_cast<index_t>(options.sample_rate * ms / 1000); };
   const window taper = options.window ? *options.window : povey(samples_in(25));
@@ -41,12 +44,13 @@ struct kaldi_frames {
   if (n_fft != width && n_fft != ceil_pow2(width))
     fail<shape_error>({"kaldi_fbank: frames of ", width, " samples need n_fft ", ceil_pow2(width), ", not ", n_fft});
 
-  std::vector<double> on_samples = taper.samples(), on_earlier = on_samples;
+  std::vector<double> on_samples = copied_table("kaldi_fbank", taper.samples());
+  std::vector<double> on_earlier = copied_table("kaldi_fbank", on_samples);
   for (double& weight : on_earlier) weight *= options.preemphasis;
   on_samples[0] -= on_earlier[0];
   on_earlier[0] = 0;
-  return {window{on_samples},
-          window{on_earlier},
+  return {window{std::move(on_samples)},
+          window{std::move(on_earlier)},
           options.snip_edges ? 0 : width / 2 - hop / 2,
           {options.snip_edges ? width : hop - hop / 2, hop, 0, frame_counter::whole_frames},
           options.remove_dc};
@@ -63,9 +67,9 @@ class kaldi_fbank {
   kaldi_fbank(detail::length_type<N> n_fft, const kaldi_fbank_options& options)
       : n_fft_{n_fft},
         frames_{detail::plan_kaldi_frames(n_fft, options)},
-        mel_{mel_filterbank(
-            n_fft, {options.sample_rate, options.bands, options.low,
-                    options.high + (options.high > 0 ? 0 : options.sample_rate / 2), mel_convention::tensorflow})} {}
+        mel_{mel_filterbank(n_fft, {options.sample_rate, options.bands, options.low,
+                                    options.high + (options.high > 0 ? 0 : options.sample_rate / 2),
+                                    mel_convention::tensorflow, true})} {}
 
   /// For windows of 257 to 512 samples, such as 25 ms at 16 kHz.
   explicit kaldi_fbank(const kaldi_fbank_options& options = {}) : kaldi_fbank{fixed<N>, options} {}

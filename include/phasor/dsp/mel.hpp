@@ -34,6 +34,9 @@ struct mel_options {
   double low = 0;                ///< where the first triangle starts, in hertz
   std::optional<double> high{};  ///< where the last one ends; by default half the sample rate
   mel_convention convention{};
+  /// Accepts frequencies outside 0 to half the sample rate, and more bands than bins, as librosa and torchaudio do. A
+  /// band that holds no bin is all zeros.
+  bool allow_empty_bands = false;
 };
 
 namespace detail {
@@ -49,42 +52,67 @@ inline double hertz_of(double mel, mel_scale scale) {
   return mel < 15 ? 1000 * mel / 15 : 1000 * std::pow(6.4, (mel - 15) / 27);
 }
 
+// `top` is where the last triangle ends.
+[[gnu::cold]] inline void check_mel_options(index_t n_fft, const mel_options& options, double top) {
+  require_at_least(1, n_fft, "mel_filterbank", "n_fft");
+  require_at_least(1, options.bands, "mel_filterbank", "the number of bands");
+  const index_t bins = n_fft / 2 + 1;
+  table_size("mel_filterbank", greater(options.bands, bins), band_fields);
+  if (!std::isfinite(options.sample_rate) || options.sample_rate <= 0)
+    fail<argument_error>({"mel_filterbank: the sample rate must be positive, not ", printed(options.sample_rate)});
+  for (const double hertz : {options.low, top})
+    if (!std::isfinite(mel_of(hertz, options.convention.scale)))
+      fail<argument_error>({"mel_filterbank: the frequency ", printed(hertz), " is not on the mel scale"});
+
+  const char* const unless = ", unless allow_empty_bands is set";
+  const bool strict = !options.allow_empty_bands;
+  if (strict && options.bands > bins)
+    fail<shape_error>({"mel_filterbank: ", options.bands, " bands are more than the ", bins, " bins of n_fft ", n_fft,
+                       ", which is refused", unless});
+  if (strict && (top < 0 || top > options.sample_rate / 2))
+    fail<argument_error>({"mel_filterbank: the highest frequency must be from 0 to ", printed(options.sample_rate / 2),
+                          ", not ", printed(top), unless});
+  if (options.low >= top || (strict && options.low < 0))
+    fail<argument_error>({"mel_filterbank: the lowest frequency must be from 0 to below ", printed(top), ", not ",
+                          printed(options.low), options.low < top ? unless : ""});
+}
+
 }  // namespace detail
 
 /// For the n_fft / 2 + 1 bins of a real transform.
 [[gnu::cold]] inline filterbank mel_filterbank(index_t n_fft, const mel_options& options) {
   using namespace detail;
-  require_at_least(2, n_fft, "mel_filterbank", "n_fft");
-  require_at_least(1, options.bands, "mel_filterbank", "the number of bands");
+  const double top = options.high.value_or(options.sample_rate / 2);
+  check_mel_options(n_fft, options, top);
   const index_t bands = options.bands, bins = n_fft / 2 + 1;
-  if (bands > bins)
-    fail<shape_error>({"mel_filterbank: ", bands, " bands are more than the ", bins, " bins of n_fft ", n_fft});
-  if (!std::isfinite(options.sample_rate) || options.sample_rate <= 0)
-    fail<argument_error>({"mel_filterbank: the sample rate must be positive, not ", printed(options.sample_rate)});
-  const double nyquist = options.sample_rate / 2, top = options.high.value_or(nyquist);
-  require_within(0, nyquist, top, "mel_filterbank", "the highest frequency");
-  if (const bool ordered = 0 <= options.low && options.low < top; !ordered)
-    fail<argument_error>({"mel_filterbank: the lowest frequency must be from 0 to below ", printed(top), ", not ",
-                          printed(options.low)});
-
   const mel_convention& rules = options.convention;
+
   const double first = mel_of(options.low, rules.scale);
   const double step = (mel_of(top, rules.scale) - first) / static_cast<double>(bands + 1);
-  const auto corner = [&](index_t i) { return hertz_of(first + step * static_cast<double>(i), rules.scale); };
-  const auto measured = [&](double hertz) { return rules.straight_in_mel ? mel_of(hertz, rules.scale) : hertz; };
-  const double bin_width = options.sample_rate / static_cast<double>(rules.last_bin_is_nyquist ? n_fft / 2 * 2 : n_fft);
-
-  std::vector<double> weights(static_cast<std::size_t>(checked_size("mel_filterbank", bands, bins)));
-  for (index_t band = 0; band < bands; ++band) {
-    const double start = measured(corner(band)), peak = measured(corner(band + 1)), stop = measured(corner(band + 2));
-    const double height = rules.unit_area ? 2 / (corner(band + 2) - corner(band)) : 1;
-    for (index_t bin = 0; bin < bins; ++bin) {
-      const double at = measured(bin_width * static_cast<double>(bin));
-      weights[band * bins + bin] =
-          height * greater(0.0, lesser((at - start) / (peak - start), (stop - at) / (stop - peak)));
-    }
+  std::vector<double> corners = zeroed_table("mel_filterbank", bands + 2);
+  for (index_t i = 0; i < bands + 2; ++i) {
+    corners[i] = hertz_of(first + step * static_cast<double>(i), rules.scale);
+    if (i > 0 && corners[i] <= corners[i - 1])
+      fail<argument_error>({"mel_filterbank: the frequencies are too close together for ", bands, " bands"});
   }
-  return {bands, bins, std::move(weights)};
+
+  const index_t period = rules.last_bin_is_nyquist && n_fft > 1 ? n_fft / 2 * 2 : n_fft;
+  const double bin_width = options.sample_rate / static_cast<double>(period);
+  const auto measured = [&](double hertz) { return rules.straight_in_mel ? mel_of(hertz, rules.scale) : hertz; };
+  const auto weight = [&](index_t band, index_t bin) {
+    const double start = measured(corners[band]), peak = measured(corners[band + 1]),
+                 stop = measured(corners[band + 2]);
+    const double height = rules.unit_area ? 2 / (corners[band + 2] - corners[band]) : 1;
+    const double at = measured(bin_width * static_cast<double>(bin));
+    return height * greater(0.0, lesser((at - start) / (peak - start), (stop - at) / (stop - peak)));
+  };
+  const auto bin_below = [&](double hertz) {
+    return static_cast<index_t>(clamped(hertz / bin_width, 0.0, static_cast<double>(bins - 1)));
+  };
+  const auto reach = [&](index_t band) {
+    return input_range{bin_below(corners[band]), bin_below(corners[band + 2]) + 1};
+  };
+  return filterbank{make_banded("mel_filterbank", bands, bins, weight, reach)};
 }
 
 }  // namespace phasor

@@ -13,7 +13,8 @@ namespace phasor {
 class whisper_log_mel {
  public:
   /// 128 bands for the large-v3 models, and 80 for the others.
-  explicit whisper_log_mel(index_t bands = 80) : mel_{mel_filterbank(400, {.sample_rate = 16000, .bands = bands})} {}
+  explicit whisper_log_mel(index_t bands = 80)
+      : mel_{mel_filterbank(400, {.sample_rate = 16000, .bands = bands, .allow_empty_bands = true})} {}
 
   template <expression X>
   auto operator()(const X& x) const {

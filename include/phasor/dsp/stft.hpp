@@ -24,6 +24,7 @@ namespace detail {
 
 [[gnu::cold]] inline frame_plan plan_frames(index_t n_fft, const framing_options& options) {
   require_at_least(1, n_fft, "framing", "n_fft");
+  table_size("framing", n_fft);
   require_at_least(1, options.hop, "framing", "the hop");
   if (options.window && options.window->size() > n_fft)
     fail<shape_error>(

@@ -20,7 +20,7 @@ struct synthesis_access;
 // For each sample of a window, the sum of the squares that overlap it far from either end of a signal.
 inline std::vector<double> steady_envelope(const std::vector<double>& weights, index_t hop) {
   const auto length = static_cast<index_t>(weights.size());
-  std::vector<double> sums(weights.size());
+  std::vector<double> sums = zeroed_table("synthesis_window", length);
   for (index_t i = 0; i < length; ++i) sums[i % hop] += weights[i] * weights[i];
   for (index_t i = hop; i < length; ++i) sums[i] = sums[i - hop];
   return sums;
@@ -76,13 +76,13 @@ class synthesis_window {
   }
 
   static detail::table squares_of(const window& shape) {
-    std::vector<double> squares = shape.samples();
+    std::vector<double> squares = detail::copied_table("synthesis_window", shape.samples());
     for (double& square : squares) square *= square;
     return detail::table{std::move(squares)};
   }
 
   static window divided(const window& shape, const detail::table& by) {
-    std::vector<double> quotients = shape.samples();
+    std::vector<double> quotients = detail::copied_table("synthesis_window", shape.samples());
     for (std::size_t i = 0; i < quotients.size(); ++i) quotients[i] /= by.values()[i];
     return window{std::move(quotients)};
   }

@@ -1,6 +1,7 @@
 // Windows: samples in double that take the precision of whatever they multiply.
 #pragma once
 #include <cmath>
+#include <phasor/core/host_allocation.hpp>
 #include <phasor/exec/assign.hpp>
 #include <phasor/fft/roots.hpp>
 #include <vector>
@@ -32,7 +33,7 @@ class window : public detail::node<detail::table_op<double, true>> {
   template <class E>
   static std::vector<double> evaluated(const E& e) {
     static_assert(E::rank == 1, "phasor: a window has rank 1.");
-    std::vector<double> samples(static_cast<std::size_t>(e.size()));
+    std::vector<double> samples = detail::zeroed_table("window", e.size());
     assign(host_executor{1}, view(samples), e);
     return samples;
   }
@@ -45,8 +46,9 @@ template <class Shape>
 window sampled(const char* name, index_t length, symmetry kind, const Shape& shape) {
   require_at_least(1, length, name, "the length");
   const index_t period = kind == symmetry::periodic ? length : length - 1;
-  std::vector<double> samples(static_cast<std::size_t>(length), 1);
-  for (index_t i = 0; i < length && length > 1; ++i) samples[i] = shape(lesser(i, period - i), period);
+  std::vector<double> samples = zeroed_table(name, length);
+  for (index_t i = 0; i < length; ++i)
+    samples[i] = length == 1 ? 1 : 2 * i > period ? samples[period - i] : shape(i, period);
   return window{std::move(samples)};
 }
 
@@ -88,9 +90,9 @@ inline window bartlett(index_t length, symmetry kind = symmetry::periodic) {
 
 inline window kaiser(index_t length, double beta, symmetry kind = symmetry::periodic) {
   if (!(std::abs(beta) <= 700)) throw argument_error{"kaiser: beta must be a number of size at most 700"};
-  return detail::sampled("kaiser", length, kind, [beta](index_t i, index_t n) {
+  return detail::sampled("kaiser", length, kind, [beta, peak = detail::bessel_i0(beta)](index_t i, index_t n) {
     const double rise = detail::ratio(2 * i, n);
-    return detail::bessel_i0(beta * std::sqrt(rise * (2 - rise))) / detail::bessel_i0(beta);
+    return detail::bessel_i0(beta * std::sqrt(rise * (2 - rise))) / peak;
   });
 }
 

@@ -1,5 +1,6 @@
 // assign, prepare, evaluate and to_vector: where an expression meets an executor.
 #pragma once
+#include <phasor/core/host_allocation.hpp>
 #include <phasor/exec/host_executor.hpp>
 #include <phasor/exec/tracer.hpp>
 #include <phasor/plan/checks.hpp>
@@ -22,7 +23,9 @@ void upload(Backend& backend, const To& to, const node<memory_op<T, Rank, known_
   const V* packed = from.op.data;
   std::unique_ptr<V[]> copy;
   if (!is_packed(from)) {
-    packed = (copy = std::make_unique<V[]>(static_cast<std::size_t>(from.size()))).get();
+    copy =
+        allocating("assign", from.size(), [&] { return std::make_unique<V[]>(static_cast<std::size_t>(from.size())); });
+    packed = copy.get();
     const auto array = destination_of(packed_leaf(copy.get(), from.shape()));
     evaluate_on_this_thread(array, lowering{backend}(from), {0, from.size()});
   }
@@ -89,9 +92,11 @@ auto to_vector(const Executor& ex, const E& e) {
   detail::require_tensors_in(Executor::space, tie(packed));
 
   // std::vector<bool> has no bytes to copy to.
-  std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> values(static_cast<std::size_t>(e.size()));
+  using Stored = std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>;
+  auto values = detail::zeroed_vector<Stored>("to_vector", e.size());
   if (!values.empty()) detail::backend<Executor>{ex}.download(values.data(), packed.data(), sizeof(T) * values.size());
-  if constexpr (std::is_same_v<T, bool>) return std::vector<bool>(values.begin(), values.end());
+  if constexpr (std::is_same_v<T, bool>)
+    return detail::allocating("to_vector", e.size(), [&] { return std::vector<bool>(values.begin(), values.end()); });
   else return values;
 }
 

@@ -156,6 +156,7 @@ class backend<host_executor> : public workspace<host_queue> {
     const resource_key key{host_queue::context(), resource_kind::plan, real, sizeof(Real),
                            static_cast<std::uint64_t>(n)};
     return *static_cast<const host_fft_plan<Real>*>(borrow(key, 0, [&] {
+      table_size("FFT", n);
       try {
         const auto plan = std::make_shared<host_fft_plan<Real>>(n, real);
         return resource{plan, plan->bytes()};

@@ -7,6 +7,7 @@
 //   constant(data, bytes)           a copy of host data that every stream of the context can read on return
 //   is_capturing(), retain(lease)   whether its work goes into a graph, which must then keep what it uses
 #pragma once
+#include <phasor/core/host_allocation.hpp>
 #include <phasor/core/memory.hpp>
 #include <phasor/exec/this_module.hpp>
 #include <phasor/expr/table.hpp>
@@ -76,7 +77,7 @@ class workspace {
   template <class T, class Write>
   const T* constants(const resource_key& key, std::size_t count, const Write& write) {
     return static_cast<const T*>(borrow(key, 0, [&] {
-      std::vector<T> values(greater<std::size_t>(count, 1));
+      auto values = zeroed_vector<T>("table", greater<index_t>(static_cast<index_t>(count), 1));
       write(values.data());
       const std::size_t bytes = values.size() * sizeof(T);
       return resource{queue_.constant(values.data(), bytes), ceil_div<std::size_t>(bytes, 512) * 512};

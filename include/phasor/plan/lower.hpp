@@ -221,12 +221,12 @@ class lowering {
         {}, functor, op.reach, {{rows}}};
   }
 
-  template <bool Narrows, class E, class Operand>
-  auto lower(const banded_op<Narrows>& op, const E& e, const Operand& operand) {
+  template <widening Widens, class E, class Operand>
+  auto lower(const banded_op<Widens>& op, const E& e, const Operand& operand) {
     auto rows = in_memory(operand_of(e), operand);
     return banded_evaluator<value<E>, held_layout<operand_type<E>>, decltype(rows)>{
         {},
-        reinterpret_cast<const band*>(backend_.template table<int>(op.matrix.bands)),
+        reinterpret_cast<const band*>(backend_.template table<int>(op.matrix.bands)) + op.matrix.first_row,
         backend_.template table<precision_t<value<E>>>(op.matrix.weights),
         static_cast<int>(op.matrix.outputs),
         static_cast<int>(op.matrix.inputs),

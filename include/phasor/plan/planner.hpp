@@ -10,6 +10,7 @@
 #pragma once
 #include <phasor/expr/choice.hpp>
 #include <phasor/plan/axis_stages.hpp>
+#include <phasor/plan/bands.hpp>
 
 namespace phasor::detail {
 
@@ -193,10 +194,12 @@ class planner {
       if constexpr (std::is_same_v<Region, tiled_region>) {
         tiled_stage(backend_, safe, e, safe.extents, {1, width, width, 0, width});
       } else {
-        const auto fuse = [&](const auto& rows) {
-          fused_stage<Region, sink_layout<E>>(backend_, rows, store_sink<Destination>{safe}, safe.extents);
-        };
-        fuse_or_split(safe, e, e, width, fuse);
+        for_each_band_range(safe, e, [&](const Destination& part, const E& bands) {
+          const auto fuse = [&](const auto& rows) {
+            fused_stage<Region, sink_layout<E>>(backend_, rows, store_sink<Destination>{part}, part.extents);
+          };
+          fuse_or_split(part, bands, bands, part.extents[-1], fuse);
+        });
       }
     });
   }
@@ -233,6 +236,9 @@ class planner {
   void fuse_or_split(const Destination& to, const E& e, const Rows& rows, index_t width, const Fuse& fuse) {
     if constexpr (!fits_layout<Rows>)
       if (width > sink_layout<Rows>::size) return plan(to, cut_innermost(e));
+
+    if constexpr (holds_bank<Rows> && !keeps_bands_apart<E>)
+      if (has_too_many_bands(rows)) return plan(to, cut_innermost(e));
 
     if constexpr (has_kind<op_kind::mix, Rows>)
       if (most_channels(rows) > max_fused_channels) return plan(to, cut_innermost(e));

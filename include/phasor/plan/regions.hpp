@@ -130,9 +130,10 @@ inline constexpr bool has_exact_layout = !std::is_void_v<layout_of<E>>;
 
 // Whether each row of E is no wider than the widest of its operands', or has one element.
 template <class E>
-inline constexpr bool never_widens =
-    E::kind == op_kind::elementwise || picks_along_axis<E> ||
-    std::is_same_v<typename E::op_type, view_op<prefix_map>> || std::is_same_v<typename E::op_type, banded_op<true>>;
+inline constexpr bool never_widens = E::kind == op_kind::elementwise || picks_along_axis<E> ||
+                                     std::is_same_v<typename E::op_type, view_op<prefix_map>> ||
+                                     std::is_same_v<typename E::op_type, banded_op<widening::never>> ||
+                                     std::is_same_v<typename E::op_type, banded_op<widening::seldom>>;
 
 // Whether the type of E shows that its rows are no wider than a layout. A part from another region shows nothing, as it
 // will be memory by the time that the kernel is built.
@@ -159,8 +160,8 @@ using sink_layout = std::conditional_t<has_exact_layout<E>, layout_of<E>, clippe
 template <class E, class Design>
 concept publishable_in_part = std::is_same_v<typename layout_of<E, true>::design, Design> && fits_layout<E> &&
                               fits_exchange<element_t<E>, layout_of<E, true>::size, Design>;
-template <bool Narrows, class Operand, bool Fuses>
-inline constexpr bool joins_region<node<banded_op<Narrows>, Operand>, Fuses> =
+template <widening Widens, class Operand, bool Fuses>
+inline constexpr bool joins_region<node<banded_op<Widens>, Operand>, Fuses> =
     std::is_same_v<region_of<Operand, Fuses>, tiled_region> || publishable_in_part<Operand, region_of<Operand, Fuses>>;
 
 }  // namespace phasor::detail
