@@ -28,6 +28,7 @@ for need in "$@"; do
     mpi)
       program mpicxx libopenmpi-dev
       program mpirun openmpi-bin
+      program strace strace
       ;;
     clang) program clang++-19 clang-19 ;;
     nvcc) has "${CUDACXX:-nvcc}" || { echo "This needs nvcc, from the CUDA Toolkit, on the PATH." >&2 && exit 1; } ;;

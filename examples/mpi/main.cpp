@@ -4,13 +4,12 @@
 #include <span>
 
 #include "denoiser.hpp"
+#include "schedule.hpp"
 #include "team.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::int64_t longest_piece = 1 << 20;  // samples that a rank holds at once
 
 struct job {
   double noise_db = 0;
@@ -20,6 +19,9 @@ struct job {
 
   raw_audio input(std::size_t i) const { return {inputs[i], starts[i + 1] - starts[i]}; }
   raw_audio output(std::size_t i) const { return {draft / inputs[i].filename(), input(i).length}; }
+  std::size_t file_at(std::int64_t sample) const {
+    return std::upper_bound(starts.begin(), starts.end(), sample) - starts.begin() - 1;
+  }
 };
 
 job parse(std::span<char*> arguments) {
@@ -52,23 +54,38 @@ void create_outputs(const job& work) {
   }
 }
 
-// A stretch of the inputs laid end to end, which may be the middle of one file or all of several.
-void clean_stretch(const job& work, const denoiser& worker, std::int64_t begin, std::int64_t end) {
-  while (begin < end) {
-    const std::size_t i = std::upper_bound(work.starts.begin(), work.starts.end(), begin) - work.starts.begin() - 1;
-    const std::int64_t start = work.starts[i], stop = std::min(end, work.starts[i + 1]);
-    work.output(i).write(begin - start, worker.clean(work.input(i), begin - start, stop - start));
-    begin = stop;
-  }
+// One process writes each file: the rank that cleans its first sample. A client of NFS may write back whole pages, so
+// two that wrote neighbouring samples could undo each other's work, and no size of page is safe to assume.
+void clean_round(const team& ranks, const job& work, const denoiser& worker, const schedule& shares,
+                 std::int64_t round) {
+  std::vector<float> parcel;  // only the first piece of a stretch can be of a file that another rank began
+  int parcel_writer = 0;
+  ranks.all_do([&] {
+    const std::int64_t end = shares.start(round, ranks.rank() + 1);
+    for (std::int64_t begin = shares.start(round, ranks.rank()); begin < end;) {
+      const std::size_t i = work.file_at(begin);
+      const std::int64_t start = work.starts[i], stop = std::min(end, work.starts[i + 1]);
+      std::vector<float> samples = worker.clean(work.input(i), begin - start, stop - start);
+      if (const int writer = shares.rank_at(start); writer == ranks.rank()) {
+        work.output(i).write(begin - start, samples);
+      } else {
+        parcel = std::move(samples);
+        parcel_writer = writer;
+      }
+      begin = stop;
+    }
+  });
+  ranks.deliver(parcel, parcel_writer, [&](int from, const std::vector<float>& samples) {
+    const std::int64_t begin = shares.start(round, from);
+    const std::size_t i = work.file_at(begin);
+    work.output(i).write(begin - work.starts[i], samples);
+  });
 }
 
-// In each round every rank takes an equal share. They meet after it, so a failure stops them all within one piece.
+// The ranks meet in each round, so a failure stops them all within one stretch.
 void clean_all(const team& ranks, const job& work, const denoiser& worker) {
-  const std::int64_t total = work.starts.back(), round = longest_piece * ranks.size();
-  for (std::int64_t done = 0; done < total; done += round) {
-    const auto share = [&](int rank) { return done + std::min(round, total - done) * rank / ranks.size(); };
-    ranks.all_do([&] { clean_stretch(work, worker, share(ranks.rank()), share(ranks.rank() + 1)); });
-  }
+  const schedule shares{work.starts.back(), ranks.size()};
+  for (std::int64_t round = 0; round < shares.rounds(); ++round) clean_round(ranks, work, worker, shares, round);
 }
 
 void run(const team& ranks, std::span<char*> arguments) {

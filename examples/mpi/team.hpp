@@ -2,6 +2,7 @@
 #pragma once
 #include <mpi.h>
 
+#include <array>
 #include <cstdint>
 #include <exception>
 #include <string>
@@ -52,6 +53,34 @@ class team {
   void leader_does(const Step& step) const {
     all_do([&] {
       if (is_leader()) step();
+    });
+  }
+
+  // Each rank sends its parcel to rank `to`, if it has one. Those that arrive go to `take(from, samples)` one at a
+  // time, which is a step of `all_do`.
+  template <class Take>
+  void deliver(const std::vector<float>& parcel, int to, const Take& take) const {
+    const std::array<int, 2> own{parcel.empty() ? MPI_PROC_NULL : to, static_cast<int>(parcel.size())};
+    std::vector<std::array<int, 2>> labels(size_);
+    MPI_Allgather(own.data(), 2, MPI_INT, labels.data(), 2, MPI_INT, MPI_COMM_WORLD);
+    MPI_Request sending = MPI_REQUEST_NULL;
+    MPI_Isend(parcel.data(), own[1], MPI_FLOAT, own[0], 0, MPI_COMM_WORLD, &sending);
+
+    std::exception_ptr failure;  // held back, since the other senders still wait to be received
+    for (int from = 0; from < size_; ++from) {
+      const auto [destination, length] = labels[from];
+      if (destination != rank_) continue;
+      std::vector<float> samples(length);
+      MPI_Recv(samples.data(), length, MPI_FLOAT, from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      try {
+        if (!failure) take(from, samples);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+    }
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    all_do([&] {
+      if (failure) std::rethrow_exception(failure);
     });
   }
 

@@ -40,9 +40,24 @@ for length in 0 1 200 257 5000 40001; do signals make in/$length.f32 $length; do
 
 echo "Three ranks write what one does, with the noise gone"
 launch -n 1 "$program" -30 one in/*
-launch -n 3 "$program" -30 three/ in/*
+launch -n 3 strace -ff -y -s 0 -e trace=write,writev,pwrite64,pwritev -o trace "$program" -30 three/ in/*
 diff -r one three || fail "three ranks differ from one"
 signals cleaned three/long.f32
+
+echo "Only one process writes to a file, as NFS needs"
+for name in 1 200 257 5000 40001 long; do
+  writers=$(grep -lF "/three.unfinished/$name.f32>" trace.* | wc -l)
+  ((writers == 1)) || fail "$writers processes wrote $name.f32"
+done
+
+echo "Files that different ranks write, and that outlast a round, are whole too"
+mkdir parts
+head -c $((4 * 1500001)) in/long.f32 >parts/a.f32
+cp in/long.f32 parts/b.f32 # rank 1 writes it, and in the second round takes a piece from rank 0
+cp parts/a.f32 parts/c.f32 # rank 1 again, from the second round to the third
+cp in/40001.f32 parts/d.f32
+launch -n 3 "$program" -30 joined parts/*
+cmp joined/a.f32 joined/c.f32 && cmp joined/b.f32 one/long.f32 && cmp joined/d.f32 one/40001.f32 || fail "a piece is lost"
 
 echo "Ranks that start and stop within a frame of the ends give the input back, if there is no noise to remove"
 launch -n 3 "$program" -200 same in/{200,0,1,257}.f32
@@ -54,6 +69,9 @@ printf '\x00\x00\xc0\x7f' | dd of=broken.f32 bs=4 seek=3299000 conv=notrunc stat
 refuses "rank 2: cannot use broken.f32: sample 3299000 is not finite" -n 3 "$program" -30 out broken.f32
 refuses "rank 2: cannot read in/5000.f32: No such file or directory" \
   -n 2 "$program" -30 "$folder/out" in/5000.f32 : -n 1 -wdir one "$program" -30 "$folder/out" in/5000.f32
+job=("$program" -30 out parts/{a,b}.f32) # rank 1 can write its own pieces of the first round, but not rank 2's
+refuses "rank 1: cannot write out.unfinished/b.f32: File too large" \
+  -n 1 "${job[@]}" : -n 1 bash -c 'trap "" XFSZ && ulimit -f 5000 && exec "$@"' - "${job[@]}" : -n 1 "${job[@]}"
 
 echo "Bad arguments are refused"
 printf 'RIFF0000' >speech.wav
