@@ -6,37 +6,37 @@ bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $(if $(JSON),--json "$(J
 .PHONY: bench bench-host bench-overhead accuracy accuracy-host check-bench
 
 bench:
-	$(call require,nvcc doctest)
+	$(call require,nvcc)
 	$(configure)
 	$(call build,bench_cuda)
 	$(call bench_run,bench_cuda)
 
 bench-host:
-	$(call require,doctest)
+	$(call require)
 	$(configure)
 	$(call build,bench_host)
 	$(call bench_run,bench_host)
 
 bench-overhead:
-	$(call require,doctest)
+	$(call require)
 	$(configure)
 	$(call build,bench_overhead)
 	@$(BUILD)/bench/bench_overhead
 
 accuracy:
-	$(call require,nvcc doctest)
+	$(call require,nvcc)
 	$(configure)
 	$(call build,accuracy_cuda)
 	@$(BUILD)/bench/accuracy_cuda
 
 accuracy-host:
-	$(call require,doctest)
+	$(call require)
 	$(configure)
 	$(call build,accuracy_host)
 	@$(BUILD)/bench/accuracy_host
 
 check-bench:
-	$(call require,doctest)
+	$(call require)
 	$(configure)
 	$(call build,bench_guards)
 	ctest --test-dir $(BUILD) --build-config guard --label-regex guard --no-tests=error --output-on-failure
