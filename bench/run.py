@@ -62,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=positive, default=120, help="the time that each workload may take")
     parser.add_argument("--peers", type=peer_names, help=f"a list with commas from {', '.join(PEERS)}; or none")
     parser.add_argument("--peer-seconds", type=positive, default=120, help="the time that each peer may take")
+    parser.add_argument("--require-peers", action="store_true", help="fail if a peer does, or cannot run here")
     arguments = parser.parse_intermixed_args()
     if arguments.json and (arguments.json.is_dir() or not os.access(arguments.json.parent, os.W_OK)):
         parser.error(f"cannot write {arguments.json}")
@@ -109,7 +110,8 @@ def measure(arguments: argparse.Namespace, name: str, shape: Record, copy_rate: 
     return record
 
 
-def run_peer(arguments: argparse.Namespace, peer: str, cases: list[Record], results: Record) -> None:
+def run_peer(arguments: argparse.Namespace, peer: str, cases: list[Record], results: Record) -> bool:
+    """Adds the peer's outcomes to the results, and says whether it can run here."""
     request = {"is_gpu": results["is_gpu"], "threads": arguments.threads, "samples": arguments.samples, "cases": cases}
     limits = {"OPENBLAS_NUM_THREADS": "1" if peer == "scipy" else str(arguments.threads)}  # SciPy's peer has a pool
     with subprocess.Popen(
@@ -132,8 +134,17 @@ def run_peer(arguments: argparse.Namespace, peer: str, cases: list[Record], resu
     for answer in map(json.loads, answers.splitlines()):
         if "skipped" in answer:
             results["skipped"][peer] = answer["skipped"]
-        elif answer["outcome"]:
+            return False
+        if answer["outcome"]:
             results["workloads"][answer["case"]]["peers"][peer] = answer["outcome"]
+    return True
+
+
+def status_of_peers(results: Record, peers: list[str], unavailable: list[str]) -> int:
+    cut_short = any(peer in results["skipped"] and peer not in unavailable for peer in peers)
+    if cut_short or any("failure" in outcome for each in results["workloads"] for outcome in each["peers"].values()):
+        return 1
+    return os.EX_UNAVAILABLE if unavailable else os.EX_OK
 
 
 def write(path: Path | None, results: Record) -> None:
@@ -141,18 +152,18 @@ def write(path: Path | None, results: Record) -> None:
         path.write_text(json.dumps(results, indent=1) + "\n")
 
 
-def run(arguments: argparse.Namespace, scratch: str) -> bool:
+def run(arguments: argparse.Namespace, scratch: str) -> int:
     listing = ask(arguments, "list")
     chosen = list(chosen_cases(arguments, listing))
     if arguments.list:
         print("\n".join(f"{name:26}{report.describe(shape)}" for name, shape in chosen))
-        return True
+        return os.EX_OK
     peers = arguments.peers if arguments.peers is not None else GPU_PEERS if listing["is_gpu"] else HOST_PEERS
     copy_rate = ask(arguments, "copy")
     results = {"device": listing["device"], "is_gpu": listing["is_gpu"], "copy_gb_per_s": copy_rate / 1000}
     results |= {"threads": arguments.threads, "workloads": [], "failures": [], "skipped": {}}
     if listing["is_gpu"] and not listing["has_cufftdx"]:
-        results["skipped"]["cufftdx"] = "nvidia-mathdx was not found when the build was configured"
+        results["skipped"]["cufftdx"] = "this program was built without nvidia-mathdx"
     print(report.heading(results), flush=True)
 
     cases = []
@@ -169,17 +180,21 @@ def run(arguments: argparse.Namespace, scratch: str) -> bool:
         print(report.row(record), flush=True)
         write(arguments.json, results)  # after each step, so that a run that is cut short leaves what it has
 
+    unavailable = []
     for peer in peers if cases else []:
-        run_peer(arguments, peer, cases, results)
+        if not run_peer(arguments, peer, cases, results):
+            unavailable.append(peer)
         write(arguments.json, results)
     write(arguments.json, results)
     print(report.peer_table(results), end="")
-    return not results["failures"] and not any("tenfold_failure" in record for record in results["workloads"])
+    if results["failures"] or any("tenfold_failure" in record for record in results["workloads"]):
+        return 1
+    return status_of_peers(results, peers, unavailable) if arguments.require_peers else os.EX_OK
 
 
 if __name__ == "__main__":
     try:
         with tempfile.TemporaryDirectory() as temporary:
-            sys.exit(0 if run(parse_arguments(), temporary) else 1)
+            sys.exit(run(parse_arguments(), temporary))
     except (Failure, OSError) as error:
         sys.exit(f"bench: {error}")

@@ -3,7 +3,11 @@ PYTHON ?= python3
 
 bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $(if $(JSON),--json "$(JSON)") $(ARGS)
 
-.PHONY: bench bench-host bench-overhead accuracy accuracy-host check-bench
+.PHONY: gpu-report bench bench-host bench-overhead accuracy accuracy-host check-bench
+
+# It installs nothing. Its other variables reach it through the environment.
+gpu-report:
+	@BUILD="$(BUILD)" JOBS="$(JOBS)" bench/gpu_report/report.sh
 
 bench:
 	$(call require,nvcc)

@@ -11,6 +11,7 @@ target_compile_definitions(emulator PUBLIC PHASOR_TEST_EMULATOR)
 
 add_subdirectory(conformance)
 add_subdirectory(examples)
+add_test(NAME gpu_report_runner COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu_report/runner.sh)
 
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h)
 if(NOT DOCTEST_INCLUDE_DIR)

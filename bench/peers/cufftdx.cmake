@@ -3,6 +3,7 @@ execute_process(COMMAND python3 -c "import nvidia.mathdx as package; print(list(
                 OUTPUT_VARIABLE mathdx_package OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_path(MATHDX_INCLUDE_DIR cufftdx.hpp HINTS ${MATHDX_ROOT} ENV MATHDX_ROOT ${mathdx_package} PATH_SUFFIXES include)
 if(NOT MATHDX_INCLUDE_DIR)
+  message(STATUS "nvidia-mathdx was not found, so bench_cufftdx is left out")
   return()
 endif()
 
@@ -13,6 +14,7 @@ if(architectures STREQUAL "native")
 endif()
 string(REGEX MATCH "[0-9]+" architecture "${architectures}")
 if(NOT architecture)
+  message(STATUS "No one architecture was chosen, so bench_cufftdx is left out")
   return()
 endif()
 

@@ -57,7 +57,7 @@ cp in/long.f32 parts/b.f32 # rank 1 writes it, and in the second round takes a p
 cp parts/a.f32 parts/c.f32 # rank 1 again, from the second round to the third
 cp in/40001.f32 parts/d.f32
 launch -n 3 "$program" -30 joined parts/*
-cmp joined/a.f32 joined/c.f32 && cmp joined/b.f32 one/long.f32 && cmp joined/d.f32 one/40001.f32 || fail "a piece is lost"
+cmp joined/a.f32 joined/c.f32 && cmp joined/b.f32 one/long.f32 && cmp joined/d.f32 one/40001.f32 || fail "lost samples"
 
 echo "Ranks that start and stop within a frame of the ends give the input back, if there is no noise to remove"
 launch -n 3 "$program" -200 same in/{200,0,1,257}.f32
