@@ -31,7 +31,8 @@ lint_python() {
 # One set of flags serves every file, so that each is checked once and not once for each executor.
 flags="-std=c++20 -Iinclude -Itests -Iexamples -Ibench -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -DCONFORMANCE_REAL=float"
 flags+=' -DCONFORMANCE_EVERY_LENGTH=0 -DPART=0 -DPARTS=1000 -DFIRST_PLUGIN="" -DSECOND_PLUGIN=""'
-for folder in $(pkg-config --cflags-only-I mpi 2>/dev/null) ${PHASOR_LINT_INCLUDES:-}; do
+for folder in $(for package in mpi libavformat; do pkg-config --cflags-only-I $package 2>/dev/null || true; done) \
+  ${PHASOR_LINT_INCLUDES:-}; do
   flags+=" -isystem ${folder#-I}"
 done
 

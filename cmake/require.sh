@@ -6,6 +6,7 @@ missing=()
 has() { command -v "$1" >/dev/null; }
 program() { has "$1" || missing+=("$2"); }
 header() { "${CXX:-c++}" -std=c++20 -E -x c++ - <<<"#include <$1>" &>/dev/null || missing+=("$2"); }
+library() { pkg-config --exists "$1" 2>/dev/null || missing+=("$2"); }
 
 for need in "$@"; do
   case $need in
@@ -13,7 +14,8 @@ for need in "$@"; do
     cmake) program cmake cmake ;;
     doctest) header doctest/doctest.h doctest-dev ;;
     audio)
-      header sndfile.h libsndfile1-dev
+      program pkg-config pkg-config
+      for name in libavformat libavcodec libswresample libavutil; do library $name $name-dev; done
       header CLI/Version.hpp libcli11-dev
       header stb/stb_image_write.h libstb-dev
       ;;

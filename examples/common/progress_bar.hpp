@@ -8,12 +8,14 @@
 
 class progress_bar {
  public:
+  static constexpr const char* erase_line = "\r\033[K";
+
   progress_bar(const char* label, double total, bool forced)
       : label_{label}, total_{total}, visible_{forced || isatty(STDERR_FILENO)} {}
   progress_bar(const progress_bar&) = delete;
   progress_bar& operator=(const progress_bar&) = delete;
   ~progress_bar() {
-    if (visible_) std::fputs("\r\033[K", stderr);
+    if (visible_) std::fputs(erase_line, stderr);
   }
 
   void advance(double amount) {

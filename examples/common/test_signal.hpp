@@ -37,7 +37,7 @@ inline std::vector<float> make_noisy_tune() {
 }
 
 inline recording recording_of(const std::vector<float>& tune) {
-  return {tune_rate, 1, 0, std::ssize(tune), [tune](const block_sink& sink) {
+  return {tune_rate, 1, sample_encoding::s16, std::ssize(tune), [tune](const block_sink& sink) {
             for (std::int64_t start = 0; start < std::ssize(tune); start += block_length)
               sink(std::span{tune}.subspan(start, std::min(block_length, std::ssize(tune) - start)));
           }};

@@ -18,7 +18,7 @@ struct options {
 };
 
 void describe(CLI::App& app, options& chosen) {
-  app.add_option("input,-i,--input", chosen.input, "Any file that libsndfile reads; without one, a noisy tune is made");
+  app.add_option("input,-i,--input", chosen.input, "Any file that FFmpeg reads; without one, a noisy tune is made");
   app.add_option("output,-o,--output", chosen.output, "The cleaned audio; its extension picks the format")
       ->capture_default_str();
   app.add_option("--picture", chosen.picture,
@@ -63,7 +63,7 @@ void print(const denoise_report& report, double duration) {
 void run(const options& chosen) {
   const bool made_up = chosen.input.empty();
   const recording noisy = made_up ? recording_of(make_noisy_tune()) : open_recording(chosen.input);
-  const int format = format_for(chosen.output, noisy);
+  const audio_format& format = format_for(chosen.output, noisy);
   const audio_and_picture outputs{chosen.input, chosen.output, chosen.picture};
 
   // Two passes: one to find the noise, and one to take it out.

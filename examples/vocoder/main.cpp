@@ -15,7 +15,7 @@ struct options {
 };
 
 void describe(CLI::App& app, options& chosen) {
-  app.add_option("input,-i,--input", chosen.input, "Any file that libsndfile reads; without one, a tune is made");
+  app.add_option("input,-i,--input", chosen.input, "Any file that FFmpeg reads; without one, a tune is made");
   app.add_option("output,-o,--output", chosen.output, "The rebuilt audio; its extension picks the format")
       ->capture_default_str();
   app.add_option("--picture", chosen.picture, "The two mel spectrograms; by default the output's name with .png");
@@ -43,7 +43,7 @@ void print(const vocoder_result& result, int iterations, double duration) {
 
 void run(const options& chosen) {
   const recording sound = chosen.input.empty() ? recording_of(make_tune()) : open_recording(chosen.input);
-  const int format = format_for(chosen.output, sound);
+  const audio_format& format = format_for(chosen.output, sound);
   const audio_and_picture outputs{chosen.input, chosen.output, chosen.picture};
 
   std::vector<float> samples;
