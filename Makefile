@@ -2,9 +2,12 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 
-CASES ?= tests/conformance/cases
-RESULTS ?= $(BUILD)/conformance_results
 EXECUTOR ?= host
+
+# Users' paths stay text: make does not expand them, and recipes read them from the environment. So do sub-makes, which
+# would expand what they got as a command line.
+$(foreach path,INPUT OUTPUT CASES RESULTS JSON,$(eval override export $(path) := $$(value $(path))))
+MAKEOVERRIDES =
 
 # More options for CMake, and a command to put before each GPU test.
 CMAKE_ARGS ?=
@@ -43,13 +46,13 @@ demo:
 	$(call require,audio)
 	$(configure)
 	$(call build,denoise)
-	@$(BUILD)/examples/denoise $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/denoised.wav)"
+	@$(BUILD)/examples/denoise $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/denoised.wav}"
 
 demo-vocoder:
 	$(call require,audio)
 	$(configure)
 	$(call build,vocoder)
-	@$(BUILD)/examples/vocoder $(if $(INPUT),--input "$(INPUT)") --output "$(or $(OUTPUT),$(BUILD)/vocoded.wav)"
+	@$(BUILD)/examples/vocoder $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/vocoded.wav}"
 
 demo-field:
 	$(call require,audio)
@@ -77,7 +80,8 @@ conformance:
 	$(call require,$(if $(filter cuda,$(EXECUTOR)),nvcc))
 	$(configure) -DPHASOR_CONFORMANCE_EVERY_LENGTH=ON
 	$(call build,conformance_$(EXECUTOR))
-	@$(BUILD)/tests/conformance/conformance_$(EXECUTOR) "$(CASES)" "$(RESULTS)"
+	@$(BUILD)/tests/conformance/conformance_$(EXECUTOR) "$${CASES:-tests/conformance/cases}" \
+	  "$${RESULTS:-$(BUILD)/conformance_results}"
 
 test-all-emulated:
 	$(call require,doctest)

@@ -1,7 +1,7 @@
 # The benchmarks. docs/performance.md says what ARGS may hold.
 PYTHON ?= python3
 
-bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $(if $(JSON),--json "$(JSON)") $(ARGS)
+bench_run = @$(PYTHON) bench/run.py $(BUILD)/bench/$(1) $${JSON:+--json="$$JSON"} $(ARGS)
 
 .PHONY: gpu-report bench bench-host bench-overhead accuracy accuracy-host check-bench
 

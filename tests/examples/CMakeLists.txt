@@ -23,6 +23,8 @@ foreach(example denoise neural_field vocoder)
   endif()
 endforeach()
 
+add_test(NAME make_keeps_paths COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make_paths.sh ${PROJECT_SOURCE_DIR}/Makefile)
+
 if(TARGET denoise)
   add_test(NAME example_denoise_files COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/files.sh $<TARGET_FILE:denoise> --reduction 0)
   add_test(NAME example_vocoder_files COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/files.sh $<TARGET_FILE:vocoder> --iterations 0)
