@@ -147,5 +147,8 @@ add_test(NAME docs_are_compiled
 add_test(NAME docs_workload_compiles WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Iinclude -Ibench -fsyntax-only bench/workloads/custom.cpp)
 
+if(CMAKE_CUDA_COMPILER)
+  add_subdirectory(cuda)
+endif()
 add_subdirectory(interop)
 add_subdirectory(must_not_compile)

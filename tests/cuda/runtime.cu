@@ -3,7 +3,9 @@
 #include <cuda_fp16.h>
 
 #include <cuda/std/complex>
+#include <thread>
 
+#include "support/counting_memory.hpp"
 #include "support/testing.hpp"
 
 namespace {
@@ -23,6 +25,14 @@ struct own_stream {
     return stream;
   }
 };
+
+// Says so when the test cannot run on this machine.
+bool has_two_gpus() {
+  int devices = 0;
+  check(cudaGetDeviceCount(&devices));
+  if (devices < 2) MESSAGE("skipped: there is only one GPU");
+  return devices >= 2;
+}
 
 template <class Length>
 auto round_trip(const ph::tensor<float, 2>& x, Length n) {
@@ -112,13 +122,73 @@ TEST_CASE_FIXTURE(own_stream, "a capture as the docs show it") {
   check(cudaGraphDestroy(graph));
 }
 
+TEST_CASE("the legacy stream is refused before it can invalidate another thread's capture") {
+  const ph::cuda_executor legacy{cudaStreamLegacy};
+  const own_stream other;
+  const auto x = ramp(legacy, ph::shape{2}), y = ramp(legacy, ph::shape{2}), z = ramp(legacy, ph::shape{2});
+  auto dropped = ramp(legacy, ph::shape{2});
+  cudaStream_t blocking = nullptr;
+  check(cudaStreamCreate(&blocking));
+  const ph::cuda_executor ex{blocking};
+  cudaGraphExec_t graph = captured(ex, [&] {
+    ph::assign(ex, x, 7);
+    std::thread{[&] {
+      CHECK_REFUSED(ph::cuda_error, "legacy default stream", ph::assign(legacy, y, 0));
+      CHECK_REFUSED(ph::cuda_error, "legacy default stream", ph::to_vector(legacy, y));
+      CHECK_REFUSED(ph::cuda_error, "legacy default stream", ph::tensor<float, 1>{legacy, {2}});
+      CHECK_REFUSED(ph::cuda_error, "legacy default stream", legacy.synchronize());
+      CHECK(cudaGetLastError() == cudaSuccess);
+
+      // None of this needs the legacy stream.
+      CHECK(ph::cuda_executor::is_available());
+      dropped = {};
+      ph::registry::clear();
+      ph::assign(other.ex, z, 8);
+      other.ex.synchronize();
+      CHECK(ph::to_vector(other.ex, ramp(other.ex, ph::shape{2})) == std::vector<float>{1, 2});
+    }}.join();
+  });
+  check(cudaGraphLaunch(graph, blocking));
+  CHECK(ph::to_vector(ex, x) == std::vector<float>{7, 7});
+  CHECK(ph::to_vector(ex, y) == std::vector<float>{1, 2});
+  CHECK(ph::to_vector(ex, z) == std::vector<float>{8, 8});
+  check(cudaGraphExecDestroy(graph));
+  check(cudaStreamDestroy(blocking));
+}
+
+TEST_CASE_FIXTURE(own_stream, "waiting is refused before it can invalidate the stream's own capture") {
+  const auto x = ramp(ex, ph::shape{2});
+  cudaGraphExec_t graph = captured(ex, [&] {
+    CHECK_REFUSED(ph::argument_error, "cannot be captured", ex.synchronize());
+    CHECK_REFUSED(ph::argument_error, "cannot be captured", ph::to_vector(ex, x));
+    CHECK(ph::cuda_executor::is_available());
+    ph::assign(ex, x, 7);
+  });
+  check(cudaGraphLaunch(graph, ex.stream()));
+  CHECK(ph::to_vector(ex, x) == std::vector<float>{7, 7});
+  check(cudaGraphExecDestroy(graph));
+}
+
+TEST_CASE("a thread that has no context frees a tensor") {
+  const auto memory = std::make_shared<counting_memory>();
+  ph::tensor<float, 1> x{executor_with(memory), {2}};
+  std::thread{[&] { x = {}; }}.join();
+  CHECK(memory->bytes == 0);
+}
+
+TEST_CASE("a tensor is freed while another device is current, and that one stays current") {
+  if (!has_two_gpus()) return;
+  const auto memory = std::make_shared<counting_memory>();
+  check(cudaSetDevice(1));
+  ph::tensor<float, 1> x{executor_with(memory), {2}};
+  check(cudaSetDevice(0));
+  x = {};
+  CHECK(memory->bytes == 0);
+  CHECK(ph::detail::current_device() == 0);
+}
+
 TEST_CASE("a second device") {
-  int devices = 0;
-  check(cudaGetDeviceCount(&devices));
-  if (devices < 2) {
-    MESSAGE("skipped: there is only one GPU");
-    return;
-  }
+  if (!has_two_gpus()) return;
   for (const int device : {0, 1, 0}) {
     check(cudaSetDevice(device));
     check_both_paths({});
@@ -126,6 +196,12 @@ TEST_CASE("a second device") {
 }
 
 TEST_CASE("more than 2^31 elements, on both paths") {
+  std::size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  if (free < std::size_t{17} << 30) {
+    MESSAGE("skipped: it needs 17 GiB of free GPU memory");
+    return;
+  }
   constexpr index_t rows = 4'194'305;
   const ph::cuda_executor ex;
   dice random{3};

@@ -52,6 +52,7 @@ class library_fft {
  public:
   library_fft(const queue& owner, const phasor::detail::batched_fft& fft);
 
+  static std::uintptr_t library() { return 0; }
   std::size_t work_bytes() const { return work_bytes_; }
   static std::size_t bytes() { return std::size_t{1} << 20; }
   void execute(const queue& on, void* in, void* out, void* work) const;

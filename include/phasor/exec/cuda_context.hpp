@@ -1,71 +1,29 @@
-// CUDA statuses, contexts and allocations.
+// CUDA contexts, and memory that may outlive its context.
 #pragma once
-#include <cuda_runtime.h>
-
+#include <functional>
+#include <list>
+#include <mutex>
+#include <phasor/exec/cuda_status.hpp>
 #include <phasor/exec/workspace.hpp>
 
 namespace phasor::detail {
 
-[[gnu::noinline]] inline void check(cudaError_t status, const char* call) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // it is reported here, so the user's next check should not find it again
-  fail<cuda_error>({call, " failed: ", cudaGetErrorString(status), " (", cudaGetErrorName(status), ")"});
-}
+// The driver's calls about contexts, found through the runtime so that programs need not link the driver. Each returns
+// 0 for success.
+struct context_calls {
+  int (*get_current)(void**) = nullptr;
+  int (*get_id)(void*, unsigned long long*) = nullptr;
+  int (*push)(void*) = nullptr;
+  int (*pop)(void**) = nullptr;
 
-// While one exists, this thread may allocate and free even though some stream is being captured.
-class relaxed_capture {
- public:
-  relaxed_capture() : exchanged_{cudaThreadExchangeStreamCaptureMode(&mode_) == cudaSuccess} {}
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
-  ~relaxed_capture() {
-    if (exchanged_) cudaThreadExchangeStreamCaptureMode(&mode_);
+  context_calls() {
+    find(get_current, "cuCtxGetCurrent");
+    find(get_id, "cuCtxGetId");
+    find(push, "cuCtxPushCurrent");
+    find(pop, "cuCtxPopCurrent");
   }
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-  bool exchanged_;
-};
-
-// A handle is reused after cudaDeviceReset, but an id never is.
-class cuda_context {
- public:
-  static cuda_context current() {
-    cuda_context context;
-    if (context.read_current()) return context;
-    int device = 0;
-    check(cudaGetDevice(&device), "cudaGetDevice");
-    check(cudaSetDevice(device), "cudaSetDevice");  // makes the primary context
-    if (!context.read_current()) throw cuda_error{"cuCtxGetId failed: there is no current CUDA context"};
-    return context;
-  }
-
-  std::uint64_t id() const { return id_; }
-
-  // Calls free() in this context, unless the context has gone and taken what it owned with it. A destructor has nobody
-  // to report to: an error that matters is sticky, and the next checked call reports it.
-  // NOLINTNEXTLINE(bugprone-exception-escape): driver() throws only before there is a context
-  [[gnu::cold]] void release(function_ref<void> free) const noexcept {
-    unsigned long long id = 0;
-    if (this_module::has_ended() || driver().get_id(handle_, &id) != 0 || id != id_) return;
-    if (driver().push(handle_) != 0) return;
-    {
-      const relaxed_capture relaxed;
-      free();
-    }
-    void* popped = nullptr;
-    driver().pop(&popped);
-  }
-
- private:
-  // Found through the runtime, so that programs need not link the driver.
-  struct driver_calls {
-    int (*get_current)(void**);
-    int (*get_id)(void*, unsigned long long*);
-    int (*push)(void*);
-    int (*pop)(void**);
-  };
-
   template <class Function>
   static void find(Function& function, const char* name) {
     void* address = nullptr;
@@ -73,31 +31,127 @@ class cuda_context {
     if (!address) fail<cuda_error>({"the CUDA driver has no ", name});
     function = reinterpret_cast<Function>(address);
   }
+};
 
-  static const driver_calls& driver() {
-    static const driver_calls calls = [] {
-      driver_calls found{};
-      find(found.get_current, "cuCtxGetCurrent");
-      find(found.get_id, "cuCtxGetId");
-      find(found.push, "cuCtxPushCurrent");
-      find(found.pop, "cuCtxPopCurrent");
-      this_module::id();  // made after the runtime has started, so that it ends before the runtime does
-      return found;
-    }();
+inline int current_device() {
+  int device = 0;
+  check(cudaGetDevice(&device), "cudaGetDevice");
+  return device;
+}
+
+// The context that something was made in, and must be freed in.
+//
+// It is known by its id, which is never reused. A primary context's handle stays valid, even through cudaDeviceReset.
+// The handle of one that the program made dangles after cuCtxDestroy, which nothing reports, so it is never kept.
+class cuda_context {
+ public:
+  static std::uint64_t current_id() {
+    unsigned long long id = 0;
+    if (driver().get_id(nullptr, &id) == 0) return id;
+    check(cudaSetDevice(current_device()), "cudaSetDevice");  // makes the primary context
+    if (const int status = driver().get_id(nullptr, &id))
+      fail<cuda_error>({"cuCtxGetId failed with CUresult ", status});
+    return id;
+  }
+
+  // The current context, which first frees what was put off until it was current.
+  [[gnu::cold]] static cuda_context current() {
+    const relaxed_capture relaxed;
+    cuda_context context;
+    context.id_ = current_id();
+    context.primary_ = current_handle_if_primary();
+    for (const postponed_free& each : postponed().take(context.id_)) each.free();
+    return context;
+  }
+
+  // Calls free() in this context, unless the context has gone and taken what it owned with it. A destructor has nobody
+  // to report to: an error that matters is sticky, and the next checked call reports it.
+  template <class Free>
+  [[gnu::cold]] void release(const Free& free) const noexcept try {
+    if (!cuda_runtime::is_running()) return;
+    const auto free_if_current = [&] {
+      if (!is_current()) return false;
+      const relaxed_capture relaxed;
+      free();
+      return true;
+    };
+    if (free_if_current()) return;
+    if (primary_) with_pushed(primary_, [&] { free_if_current(); });
+    else postponed().add({id_, free});
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it then goes with its context
+  }
+
+ private:
+  struct postponed_free {
+    std::uint64_t context;
+    std::function<void()> free;
+  };
+
+  class postponed_frees {
+   public:
+    void add(postponed_free added) {
+      const std::lock_guard lock{mutex_};
+      all_.push_back(std::move(added));
+    }
+
+    std::list<postponed_free> take(std::uint64_t context) {
+      std::list<postponed_free> taken;
+      const std::lock_guard lock{mutex_};
+      for (auto at = all_.begin(); at != all_.end();)
+        if (const auto each = at++; each->context == context) taken.splice(taken.end(), all_, each);
+      return taken;
+    }
+
+   private:
+    std::mutex mutex_;
+    std::list<postponed_free> all_;
+  };
+
+  // Never destroyed, since static tensors may be released at any time. Hidden, since it holds this library's code.
+  [[gnu::visibility("hidden")]] static postponed_frees& postponed() {
+    static auto* const frees = new postponed_frees;
+    return *frees;
+  }
+
+  static const context_calls& driver() {
+    static const context_calls calls;
     return calls;
   }
 
-  bool read_current() { return driver().get_current(&handle_) == 0 && handle_ && driver().get_id(handle_, &id_) == 0; }
+  static void* current_handle() {
+    void* handle = nullptr;
+    return driver().get_current(&handle) == 0 ? handle : nullptr;
+  }
 
-  void* handle_ = nullptr;
-  unsigned long long id_ = 0;
+  static void with_pushed(void* handle, function_ref<void> work) {
+    if (driver().push(handle) != 0) return;
+    work();
+    driver().pop(&handle);
+  }
+
+  // cudaSetDevice puts the primary context in place of the one on top of the thread's stack.
+  static void* current_handle_if_primary() {
+    void* const handle = current_handle();
+    const int device = current_device();
+    bool is_primary = false;
+    with_pushed(handle, [&] { is_primary = succeeded(cudaSetDevice(device)) && current_handle() == handle; });
+    return is_primary ? handle : nullptr;
+  }
+
+  bool is_current() const {
+    unsigned long long id = 0;
+    return driver().get_id(nullptr, &id) == 0 && id == id_;
+  }
+
+  std::uint64_t id_ = 0;
+  void* primary_ = nullptr;
 };
 
 // From `from`, or if that is null from cudaMalloc. cudaFree waits for queued work, which makes any release safe.
-[[gnu::cold]] inline std::shared_ptr<void> allocate_device(const cuda_context& context,
-                                                           const std::shared_ptr<memory_resource>& from,
+[[gnu::cold]] inline std::shared_ptr<void> allocate_device(const std::shared_ptr<memory_resource>& from,
                                                            const memory_request& request) {
   const std::size_t bytes = request.bytes;
+  const cuda_context context = cuda_context::current();
   const relaxed_capture relaxed;
   void* memory = nullptr;
   if (from) memory = from->allocate(request);
@@ -105,9 +159,9 @@ class cuda_context {
     check(status, "cudaMalloc");
   if (!memory) cudaGetLastError();
   return owned_or_throw(memory, bytes, "device", [context, from, bytes](void* unused) {
-    context.release([&] {
+    context.release([from, unused, bytes] {
       if (from) from->deallocate(unused, bytes);
-      else cudaFree(unused);
+      else succeeded(cudaFree(unused));
     });
   });
 }

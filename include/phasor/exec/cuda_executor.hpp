@@ -4,6 +4,13 @@
 #include <phasor/exec/cuda_queue.hpp>
 
 namespace phasor {
+namespace detail {
+
+// It is compiled for the same architectures as the kernels beside it.
+template <class>
+__global__ void empty_kernel() {}
+
+}  // namespace detail
 
 /// Queues assignments on a stream of the current device, and does not wait for them. It does not own the stream.
 class cuda_executor {
@@ -16,18 +23,22 @@ class cuda_executor {
   explicit cuda_executor(cudaStream_t stream, std::shared_ptr<memory_resource> memory = {})
       : stream_{stream}, memory_{std::move(memory)} {}
 
-  /// Whether this machine has a GPU and a driver that can run the program.
-  static bool is_available() {
-    int devices = 0;
-    if (cudaGetDeviceCount(&devices) == cudaSuccess) return devices > 0;
-    cudaGetLastError();
-    return false;
+  /// Whether the current device can run this program's kernels: there is a GPU, a driver that is new enough, and code
+  /// for its architecture. It starts the device's context, as the first use of an executor would.
+  template <class Unused = void>  // so that only a file that asks gets the empty kernel
+  [[gnu::visibility("hidden")]] static bool is_available() {
+    if (!detail::cuda_runtime::is_running()) return false;
+    const detail::relaxed_capture relaxed;  // the kernel is loaded on first use
+    cudaFuncAttributes attributes{};
+    return detail::succeeded(cudaFuncGetAttributes(&attributes, detail::empty_kernel<Unused>));
   }
 
   cudaStream_t stream() const { return stream_; }
   const std::shared_ptr<memory_resource>& memory() const { return memory_; }
 
+  /// Waits for the stream. Where that would invalidate a capture, it throws instead.
   void synchronize() const {
+    detail::stream_capture{stream_}.refuse_to_wait("synchronize");
     const detail::relaxed_capture relaxed;  // another thread may be capturing
     detail::check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   }
@@ -43,8 +54,9 @@ struct cuda_kernel_queue : cuda_queue {
   explicit cuda_kernel_queue(const cuda_executor& ex) : cuda_queue{ex.stream(), ex.memory()} {}
 
   template <class Kernel>
-  static const void* kernel_address() {
-    return reinterpret_cast<const void*>(&run_kernel<Kernel>);
+  [[gnu::visibility("hidden")]] static const void* kernel_address() {
+    static const cuda_kernel kernel{reinterpret_cast<const void*>(&run_kernel<Kernel>)};
+    return &kernel;
   }
 };
 

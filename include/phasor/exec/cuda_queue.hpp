@@ -4,39 +4,40 @@
 
 namespace phasor::detail {
 
+// A kernel, and the copy of the runtime that it is registered with. Each shared library may link its own, and the
+// dynamic linker may have one library's code launch another's kernel.
+struct cuda_kernel {
+  const void* function;
+  cudaError_t (*set_attribute)(const void*, cudaFuncAttribute, int) = cudaFuncSetAttribute;
+  cudaError_t (*occupancy)(int*, const void*, int, std::size_t) = cudaOccupancyMaxActiveBlocksPerMultiprocessor;
+  cudaError_t (*launch)(const void*, dim3, dim3, void**, std::size_t, cudaStream_t) = cudaLaunchKernel;
+};
+
 class cuda_queue {
  public:
   using fft_plan = cufft_plan<cuda_queue>;
 
   cuda_queue(cudaStream_t stream, const std::shared_ptr<memory_resource>& memory)
-      : stream_{named(stream)}, memory_{memory} {
-    // First, since any runtime call remakes a context that has been reset.
-    check(cudaStreamGetCaptureInfo(stream, &capture_, &capture_id_, &graph_), "cudaStreamGetCaptureInfo");
-    if (capture_ == cudaStreamCaptureStatusInvalidated) throw cuda_error{"the stream's capture has been invalidated"};
-    context_ = cuda_context::current();
-  }
+      : stream_{named(stream)}, memory_{memory}, capture_{stream_}, context_{cuda_context::current_id()} {}
 
   cudaStream_t stream() const { return stream_; }
-  const cuda_context& current_context() const { return context_; }
-  std::uint64_t context() const { return context_.id(); }
-  bool is_capturing() const { return capture_ == cudaStreamCaptureStatusActive; }
+  std::uint64_t context() const { return context_; }
+  bool is_capturing() const { return capture_.is_active(); }
 
   // Stream order keeps two uses of a block apart. A graph runs whenever it is launched, so it gets blocks of its own.
   resource_key scratch_key() const {
     unsigned long long stream_id = reinterpret_cast<std::uintptr_t>(stream_);
     if (!is_capturing()) check(cudaStreamGetId(stream_, &stream_id), "cudaStreamGetId");
     return {context(), resource_kind::scratch, reinterpret_cast<std::uintptr_t>(memory_.get()),
-            stream_id, is_capturing(),         is_capturing() ? capture_id_ : 0};
+            stream_id, is_capturing(),         capture_.id()};
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) const {
-    return allocate_device(context_, memory_, {bytes, stream_});
-  }
+  std::shared_ptr<void> allocate(std::size_t bytes) const { return allocate_device(memory_, {bytes, stream_}); }
 
   // On a stream of its own, which neither waits for the user's work nor joins their capture.
   [[gnu::cold]] std::shared_ptr<void> constant(const void* data, std::size_t bytes) const {
     const relaxed_capture relaxed;
-    auto copy = allocate_device(context_, {}, {bytes});
+    auto copy = allocate_device({}, {bytes});
     cudaStream_t side = nullptr;
     check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
     cudaError_t status = cudaMemcpyAsync(copy.get(), data, bytes, cudaMemcpyHostToDevice, side);
@@ -55,7 +56,7 @@ class cuda_queue {
     check(cudaUserObjectCreate(&object, held.get(), end_lease, 1, cudaUserObjectNoDestructorSync),
           "cudaUserObjectCreate");
     std::ignore = held.release();
-    const cudaError_t status = cudaGraphRetainUserObject(graph_, object, 1, cudaGraphUserObjectMove);
+    const cudaError_t status = cudaGraphRetainUserObject(capture_.graph(), object, 1, cudaGraphUserObjectMove);
     if (status != cudaSuccess) cudaUserObjectRelease(object);
     check(status, "cudaGraphRetainUserObject");
   }
@@ -68,8 +69,10 @@ class cuda_queue {
 
   static int most_shared_bytes() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
 
-  [[gnu::cold]] index_t resident_blocks(const void* kernel, const block_needs& needs) const {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
+  [[gnu::cold]] index_t resident_blocks(const void* address, const block_needs& needs) const {
+    const auto& kernel = *static_cast<const cuda_kernel*>(address);
+    const relaxed_capture relaxed;  // the kernel is loaded on first use
+    check(kernel.set_attribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
           "cudaFuncSetAttribute");
 
     // Left alone, the driver would trade the whole L1 cache for more blocks.
@@ -81,29 +84,28 @@ class cuda_queue {
     return index_t{attribute(cudaDevAttrMultiProcessorCount)} * greater(blocks, 1);
   }
 
-  void launch(const void* kernel, const void* argument, index_t blocks, int threads, int shared_bytes) const {
+  void launch(const void* address, const void* argument, index_t blocks, int threads, int shared_bytes) const {
+    const auto& kernel = *static_cast<const cuda_kernel*>(address);
     void* arguments[] = {const_cast<void*>(argument)};
-    check(cudaLaunchKernel(kernel, dim3{static_cast<unsigned>(blocks)}, dim3{static_cast<unsigned>(threads)}, arguments,
-                           static_cast<std::size_t>(shared_bytes), stream_),
+    check(kernel.launch(kernel.function, dim3{static_cast<unsigned>(blocks)}, dim3{static_cast<unsigned>(threads)},
+                        arguments, static_cast<std::size_t>(shared_bytes), stream_),
           "launching a kernel");
   }
 
  private:
   static int attribute(cudaDeviceAttr which) {
-    int device = 0, value = 0;
-    check(cudaGetDevice(&device), "cudaGetDevice");
-    check(cudaDeviceGetAttribute(&value, which, device), "cudaDeviceGetAttribute");
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, current_device()), "cudaDeviceGetAttribute");
     return value;
   }
 
   // Sets the percentage of shared memory that the kernel prefers, and gives how many blocks then fit on a
   // multiprocessor.
-  static int blocks_with_carveout(const void* kernel, const block_needs& needs, int percent) {
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
+  static int blocks_with_carveout(const cuda_kernel& kernel, const block_needs& needs, int percent) {
+    check(kernel.set_attribute(kernel.function, cudaFuncAttributePreferredSharedMemoryCarveout, percent),
           "cudaFuncSetAttribute");
     int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, needs.threads,
-                                                        static_cast<std::size_t>(needs.shared_bytes)),
+    check(kernel.occupancy(&blocks, kernel.function, needs.threads, static_cast<std::size_t>(needs.shared_bytes)),
           "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
     return blocks;
   }
@@ -117,8 +119,7 @@ class cuda_queue {
   }
 
   void copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind direction) const {
-    if (is_capturing())
-      throw argument_error{"a copy to or from the host waits for the stream, so it cannot be captured"};
+    capture_.refuse_to_wait("a copy to or from the host");
     const relaxed_capture relaxed;  // another thread may be capturing
     check(cudaMemcpyAsync(to, from, bytes, direction, stream_), "cudaMemcpyAsync");
     check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
@@ -126,10 +127,8 @@ class cuda_queue {
 
   cudaStream_t stream_;
   const std::shared_ptr<memory_resource>& memory_;
-  cudaStreamCaptureStatus capture_ = cudaStreamCaptureStatusNone;
-  unsigned long long capture_id_ = 0;
-  cudaGraph_t graph_ = nullptr;
-  cuda_context context_;
+  stream_capture capture_;  // before the context, since its runtime call remakes one that has been reset
+  std::uint64_t context_;
 };
 
 }  // namespace phasor::detail

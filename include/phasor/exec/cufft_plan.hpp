@@ -8,26 +8,46 @@
 
 namespace phasor::detail {
 
+// One copy of cuFFT. Each shared library may link its own, and a handle means something only to the copy that made it.
+// So a plan calls through this, whichever library's code is running.
+struct cufft_calls {
+  decltype(&cufftCreate) create = cufftCreate;
+  decltype(&cufftSetAutoAllocation) set_auto_allocation = cufftSetAutoAllocation;
+  decltype(&cufftMakePlanMany64) make_plan = cufftMakePlanMany64;
+  decltype(&cufftSetStream) set_stream = cufftSetStream;
+  decltype(&cufftSetWorkArea) set_work_area = cufftSetWorkArea;
+  decltype(&cufftDestroy) destroy = cufftDestroy;
+  decltype(&cufftExecR2C) r2c = cufftExecR2C;
+  decltype(&cufftExecD2Z) d2z = cufftExecD2Z;
+  decltype(&cufftExecC2R) c2r = cufftExecC2R;
+  decltype(&cufftExecZ2D) z2d = cufftExecZ2D;
+  decltype(&cufftExecC2C) c2c = cufftExecC2C;
+  decltype(&cufftExecZ2Z) z2z = cufftExecZ2Z;
+};
+
 template <class Queue>
 class cufft_plan {
  public:
-  cufft_plan(const Queue& queue, const batched_fft& fft) : context_{queue.current_context()}, fft_{fft} {
+  // Libraries share plans only if they share cuFFT, so that unloading one takes nothing from another.
+  static std::uintptr_t library() { return reinterpret_cast<std::uintptr_t>(&cufftCreate); }
+
+  cufft_plan(const Queue& /*queue*/, const batched_fft& fft) : context_{cuda_context::current()}, fft_{fft} {
     const relaxed_capture relaxed;  // another thread may be capturing
-    check(cufftCreate(&handle_), "cufftCreate");
+    check(cufft_.create(&handle_), "cufftCreate");
     try {
       long long n = fft.n;
-      check(cufftSetAutoAllocation(handle_, 0), "cufftSetAutoAllocation");
-      check(cufftMakePlanMany64(handle_, 1, &n, nullptr, 1, 0, nullptr, 1, 0, type(), fft.batch, &work_bytes_),
+      check(cufft_.set_auto_allocation(handle_, 0), "cufftSetAutoAllocation");
+      check(cufft_.make_plan(handle_, 1, &n, nullptr, 1, 0, nullptr, 1, 0, type(), fft.batch, &work_bytes_),
             "cufftMakePlanMany64");
     } catch (...) {
-      cufftDestroy(handle_);
+      cufft_.destroy(handle_);
       throw;
     }
   }
   cufft_plan(const cufft_plan&) = delete;
   cufft_plan& operator=(const cufft_plan&) = delete;
   ~cufft_plan() {
-    context_.release([&] { cufftDestroy(handle_); });
+    context_.release([destroy = cufft_.destroy, handle = handle_] { destroy(handle); });
   }
 
   std::size_t work_bytes() const { return work_bytes_; }
@@ -41,8 +61,8 @@ class cufft_plan {
   void execute(const Queue& queue, void* in, void* out, void* work) {
     const std::lock_guard lock{mutex_};
     const relaxed_capture relaxed;  // cuFFT may load its kernels on first use
-    check(cufftSetStream(handle_, queue.stream()), "cufftSetStream");
-    if (work_bytes_ > 0) check(cufftSetWorkArea(handle_, work), "cufftSetWorkArea");
+    check(cufft_.set_stream(handle_, queue.stream()), "cufftSetStream");
+    if (work_bytes_ > 0) check(cufft_.set_work_area(handle_, work), "cufftSetWorkArea");
     check(enqueue(in, out), "cufftExec");
   }
 
@@ -60,12 +80,12 @@ class cufft_plan {
     };
     const int direction = sign_of(fft_.kind) == forward ? CUFFT_FORWARD : CUFFT_INVERSE;
     switch (type()) {
-      case CUFFT_R2C: return call(cufftExecR2C);
-      case CUFFT_D2Z: return call(cufftExecD2Z);
-      case CUFFT_C2R: return call(cufftExecC2R);
-      case CUFFT_Z2D: return call(cufftExecZ2D);
-      case CUFFT_C2C: return call(cufftExecC2C, direction);
-      default: return call(cufftExecZ2Z, direction);
+      case CUFFT_R2C: return call(cufft_.r2c);
+      case CUFFT_D2Z: return call(cufft_.d2z);
+      case CUFFT_C2R: return call(cufft_.c2r);
+      case CUFFT_Z2D: return call(cufft_.z2d);
+      case CUFFT_C2C: return call(cufft_.c2c, direction);
+      default: return call(cufft_.z2z, direction);
     }
   }
 
@@ -77,6 +97,7 @@ class cufft_plan {
     fail<cuda_error>({what, " failed with cufftResult ", static_cast<int>(status)});
   }
 
+  cufft_calls cufft_;
   cuda_context context_;
   batched_fft fft_;
   cufftHandle handle_ = 0;

@@ -4,7 +4,7 @@
 //   resident_blocks(address, ...)     readies a kernel, and says how many of its blocks fit on the device at once
 //   launch(address, kernel, ...)
 //   zero, upload, download            of raw bytes, in stream order
-//   fft_plan                          a batched library FFT, with work_bytes(), bytes() and execute(...)
+//   fft_plan                          a batched library FFT, with library(), work_bytes(), bytes() and execute(...)
 #pragma once
 #include <phasor/exec/workspace.hpp>
 #include <phasor/kernels/recurrence.hpp>
@@ -71,7 +71,7 @@ class gpu_backend : public workspace<Queue> {
     using point = typename Kernel::point;
     const resource_key key{queue_.context(), resource_kind::twiddles, Design::twiddle_layout, sizeof(point)};
     kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
-    // Taken once, as each source file has its own copy of a kernel, and the one that is readied must be launched.
+    // Taken once, as each library has its own copy of a kernel, and the one that is readied must be launched.
     const void* const address = Queue::template kernel_address<Kernel>();
     const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm);
     kernel.per_block = ready.per_block;
@@ -125,8 +125,8 @@ class gpu_backend : public workspace<Queue> {
   fft_plan* plan_for(const batched_fft& fft) {
     const resource_key key{queue_.context(),
                            resource_kind::plan,
-                           static_cast<std::uint64_t>(fft.kind),
-                           fft.is_double,
+                           fft_plan::library(),
+                           2 * static_cast<std::uint64_t>(fft.kind) + fft.is_double,
                            static_cast<std::uint64_t>(fft.n),
                            static_cast<std::uint64_t>(fft.batch)};
     return static_cast<fft_plan*>(this->borrow(key, 0, [&] {
