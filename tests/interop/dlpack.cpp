@@ -162,6 +162,33 @@ TEST_CASE("an export describes a slice, and keeps its tensor's memory until it i
   CHECK(memory.expired());
 }
 
+#ifdef __CUDACC__
+TEST_CASE("an export names the device that holds the memory, whichever is current") {
+  int devices = 0;
+  REQUIRE(cudaGetDeviceCount(&devices) == cudaSuccess);
+  if (devices < 2) {
+    MESSAGE("skipped: there is only one GPU");
+    return;
+  }
+  const test_executor ex;
+  const auto device_of = [&](const auto& array) {
+    DLManagedTensor* const exported = ph::to_dlpack(ex, array);
+    const int device = exported->dl_tensor.device.device_id;
+    exported->deleter(exported);
+    return device;
+  };
+  for (const int holder : {0, 1}) {
+    REQUIRE(cudaSetDevice(holder) == cudaSuccess);
+    const ph::tensor<float, 2> x{ex, {2, 3}};
+    REQUIRE(cudaSetDevice(1 - holder) == cudaSuccess);
+    CHECK(device_of(x) == holder);
+    CHECK(device_of(ph::slice(x, 3, 3)) == holder);
+    CHECK(device_of(ph::device_view(x.data() + 1, {2})) == holder);
+    CHECK(device_of(ph::tensor<float, 2>{ex, {0, 3}}) == 1 - holder);  // it has no memory
+  }
+}
+#endif
+
 TEST_CASE("each element type has DLPack's code") {
   CHECK(code_and_bits<std::int64_t>() == std::pair{0, 64});
   CHECK(code_and_bits<ph::pcm16>() == std::pair{0, 16});

@@ -52,15 +52,22 @@ inline std::string dlpack_name(DLDevice device) {
   return message({"device type ", static_cast<int>(device.device_type)});
 }
 
+// The device that holds `memory`, or where none does, the one that the executor would run on now.
 template <class Executor>
-DLDevice dlpack_device_of(const Executor& /*ex*/) {
+DLDevice dlpack_device_of(const Executor& /*ex*/, const void* /*memory*/) {
   return {Executor::space == memory_space::host ? kDLCPU : kDLCUDA, 0};
 }
 #ifdef __CUDACC__
-inline DLDevice dlpack_device_of(const cuda_executor& /*ex*/) {
-  int device = 0;
-  check(cudaGetDevice(&device), "cudaGetDevice");
-  return {kDLCUDA, device};
+inline DLDevice dlpack_device_of(const cuda_executor& /*ex*/, const void* memory) {
+  cuda_runtime::require_running();
+  cudaPointerAttributes found{};
+  if (memory) {
+    // The runtime may decline to describe memory from a context that the program made.
+    const cudaError_t status = cudaPointerGetAttributes(&found, memory);
+    if (!succeeded(status) && status != cudaErrorIncompatibleDriverContext) check(status, "cudaPointerGetAttributes");
+  }
+  const bool is_held = found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged;
+  return {kDLCUDA, is_held ? found.device : current_device()};
 }
 #endif
 
@@ -89,7 +96,7 @@ auto from_dlpack(const Executor& ex, const DLTensor& from) {
   if (from.dtype.code != type.code || from.dtype.bits != type.bits || from.dtype.lanes != type.lanes)
     fail<argument_error>({"from_dlpack: the tensor holds ", dlpack_name(from.dtype), ", not ", dlpack_name(type)});
   if (from.ndim != Rank) fail<shape_error>({"from_dlpack: the tensor has rank ", from.ndim, ", not ", Rank});
-  if (const DLDevice device = dlpack_device_of(ex); !reaches(device, from.device))
+  if (const DLDevice device = dlpack_device_of(ex, nullptr); !reaches(device, from.device))
     fail<argument_error>(
         {"from_dlpack: the tensor is on ", dlpack_name(from.device), ", but the executor is on ", dlpack_name(device)});
   if (Rank > 0 && !from.shape) throw argument_error{"from_dlpack: the tensor's shape is null"};
@@ -141,7 +148,8 @@ template <detail::managed_dlpack Managed = DLManagedTensor, executor Executor, e
   const Leaf leaf = as_node(array);
   if (leaf.op.space != Executor::space && leaf.size() > 0)
     fail<argument_error>({"to_dlpack: the array of shape ", leaf.shape(), " is not in the executor's memory"});
-  const DLDevice device = dlpack_device_of(ex);
+  // An empty slice may point past its tensor's memory.
+  const DLDevice device = dlpack_device_of(ex, leaf.size() > 0 ? leaf.op.data : leaf.op.owner.get());
 
   using Exported = exported_tensor<Managed, Leaf::rank>;
   auto* const exported = new Exported{{}, leaf.shape(), leaf.op.strides, leaf.op.owner};
