@@ -72,5 +72,20 @@ TEST_CASE("an mdspan that cannot describe the array is refused") {
   CHECK_REFUSED(ph::shape_error, "index type", ph::to_mdspan<narrow>(ph::host_view(x.data(), {3, 2}, {100, 1})));
 }
 
+TEST_CASE("an mdspan's elements are distinct, so axes that overlap are refused") {
+  std::vector<float> x(300);
+  using strided = matrix<const float, md::layout_stride>;
+  using cube = md::mdspan<float, md::dextents<int, 3>, md::layout_stride>;
+  CHECK_REFUSED(ph::shape_error, "overlap", ph::to_mdspan<strided>(ph::host_view(x.data(), {3, 4}, {3, 1})));
+  CHECK_REFUSED(ph::shape_error, "overlap", ph::to_mdspan<strided>(ph::host_view(x.data(), {4, 3}, {1, 3})));
+  CHECK_REFUSED(ph::shape_error, "overlap", ph::to_mdspan<strided>(ph::host_view(x.data(), {2, 2}, {5, 5})));
+  CHECK_REFUSED(ph::shape_error, "overlap", ph::to_mdspan<cube>(ph::host_view(x.data(), {2, 2, 2}, {3, 2, 1})));
+
+  CHECK(ph::to_mdspan<strided>(ph::host_view(x.data(), {3, 4}, {4, 1})).stride(0) == 4);
+  CHECK(ph::to_mdspan<strided>(ph::host_view(x.data(), {2, 3}, {5, 2})).stride(0) == 5);  // every other of 5 columns
+  CHECK(ph::to_mdspan<strided>(ph::host_view(x.data(), {1, 4}, {2, 1})).size() == 4);
+  CHECK(ph::to_mdspan<cube>(ph::host_view(x.data(), {0, 2, 3}, {1, 1, 1})).stride(1) == 3);
+}
+
 }  // namespace
 }  // namespace mdspan_tests

@@ -36,6 +36,18 @@ auto view_of_mdspan(const M& from) {
   return view_in<Space>(from.data_handle() + offset, whole, strides);
 }
 
+// Whether each positive stride steps over all that the smaller ones reach, so that no two indices share an element.
+template <int Rank>
+bool strides_nest(const shape<Rank>& extents, const coords<Rank>& strides) {
+  for (int axis = 0; axis < Rank; ++axis) {
+    index_t reach = 0;
+    for (int inner = 0; inner < Rank; ++inner)
+      if (inner != axis && strides[inner] <= strides[axis]) reach += (extents[inner] - 1) * strides[inner];
+    if (extents[axis] > 1 && strides[axis] <= reach) return false;
+  }
+  return true;
+}
+
 template <class M, class Array, int... Is>
 auto mapping_for(const Array& array, std::integer_sequence<int, Is...> /*axes*/) {
   using Mapping = typename M::mapping_type;
@@ -57,6 +69,7 @@ auto mapping_for(const Array& array, std::integer_sequence<int, Is...> /*axes*/)
   require(((M::static_extent(Is) == dynamic || std::cmp_equal(M::static_extent(Is), array.extent(Is))) && ...),
           "extents");
   require(((strides[Is] > 0 || !counts(Is)) && ...), "layout, whose strides are positive");
+  require(array.size() == 0 || strides_nest(array.shape(), strides), "layout, whose axes do not overlap");
   require(std::in_range<Index>(array.size()) && (std::in_range<Index>(array.extent(Is)) && ...) &&
               std::in_range<Index>((index_t{1} + ... + (counts(Is) ? (array.extent(Is) - 1) * strides[Is] : 0))),
           "index type");
@@ -68,7 +81,11 @@ auto mapping_for(const Array& array, std::integer_sequence<int, Is...> /*axes*/)
     return mapping;
   } else {
     using Strides = decltype(std::declval<Mapping>().strides());
-    return Mapping{extents, Strides{static_cast<Index>(counts(Is) ? strides[Is] : 1)...}};
+    // An empty array's strides must nest too.
+    const auto kept = array.size() > 0 ? coords<Array::rank>{{(counts(Is) ? strides[Is] : 1)...}}
+                                       : packed_strides<Array::rank>(array.shape());
+    require((std::in_range<Index>(kept[Is]) && ...), "index type");
+    return Mapping{extents, Strides{static_cast<Index>(kept[Is])...}};
   }
 }
 
