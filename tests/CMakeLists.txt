@@ -100,7 +100,7 @@ target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run t
 
 # ---- The emulator: what only it can show, and the cases in which sizes overflow or an expression outlives its operands.
 
-phasor_add_program(emulated kernels cpp emulated/kernels.cpp emulated/large.cpp)
+phasor_add_program(emulated kernels cpp emulated/barriers.cpp emulated/kernels.cpp emulated/large.cpp)
 phasor_add_program(emulated planner cpp cases/compositions.cpp cases/shapes.cpp)
 foreach(program emulated_kernels emulated_planner)
   target_link_libraries(${program} PRIVATE test_main emulator sanitized)

@@ -1,29 +1,6 @@
 // What only the emulator can show about the fused kernels.
-#include "support/stft_checks.hpp"
+#include "masked.hpp"
 #include "support/transform_checks.hpp"
-
-namespace {
-
-template <class Length>
-std::vector<float> masked(const test_executor& ex, Length n_fft, unsigned seed, index_t extra_samples = 0) {
-  dice random{seed};
-  const stft_problem problem = random_problem(random, n_fft);
-  const ph::framing framing{n_fft, problem.options};
-  const auto spectrum =
-      ph::stft(make_sample<float>(ex, random, ph::shape{3, problem.samples + extra_samples}).tensor, framing);
-  return ph::to_vector(ex, ph::istft(spectrum * make_sample<float>(ex, random, spectrum.shape()).tensor, framing));
-}
-
-// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, a change of layout, and
-// sums over and along a row.
-std::vector<std::vector<float>> exercise(const test_executor& ex) {
-  const auto shares = [](const auto& power) { return ph::cumsum(power) / ph::sum<-1>(power, ph::keepdims); };
-  return {ph::to_vector(ex, ph::let(ph::abs2(ph::rfft(ramp(ex, ph::shape{8, 1080}), ph::fixed<1080>)), shares)),
-          masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
-          ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64))};
-}
-
-}  // namespace
 
 TEST_CASE("the bits do not depend on the run length") {
   for (unsigned seed = 0; seed < 8; ++seed) {
@@ -44,20 +21,6 @@ TEST_CASE("a GPU with little shared memory gets smaller blocks, or an error that
   CHECK(masked(ex, ph::fixed<960>, 1) == masked(test_executor{}, ph::fixed<960>, 1));
   ex.stream().shared_bytes = 8 << 10;
   CHECK_REFUSED(ph::cuda_error, "the GPU has 8192, so pass the length", masked(ex, ph::fixed<960>, 1));
-}
-
-TEST_CASE("leaving out any barrier gives a wrong result") {
-  const test_executor intact;
-  const auto expected = exercise(intact);
-  REQUIRE(exercise(intact) == expected);  // in another order of threads
-  const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
-  CHECK(barriers.size() == 12);
-  for (const std::string& barrier : barriers) {
-    CAPTURE(barrier);
-    const test_executor broken;
-    broken.stream().schedule.barrier_left_out = barrier;
-    CHECK(exercise(broken) != expected);
-  }
 }
 
 // Here a prefetch is a read, so the sanitizer sees one that strays past the last row.
@@ -83,15 +46,6 @@ TEST_CASE("no warp design has bank conflicts in its exchange") {
                     .second);
       }
   });
-}
-
-TEST_CASE("the emulator reports threads that disagree about a barrier") {
-  emulator::schedule_options options;
-  const auto diverge = [](const emulator::block& block) {
-    if (block.thread() == 0) return block.sync_warp({});
-    block.sync_warp({});
-  };
-  CHECK_REFUSED(std::logic_error, "threads wait at both", emulator::run_grid({1, 32, 0}, options, diverge));
 }
 
 TEST_CASE("the host's transforms, here under the sanitizers, agree with the emulator's") {

@@ -22,6 +22,7 @@ class scheduler {
         options_{options},
         kernel_{kernel},
         random_{options.seed++},
+        watch_{options.watched},
         shared_(static_cast<std::size_t>(shape.shared_bytes)),
         threads_(static_cast<std::size_t>(shape.threads)),
         ready_((threads_.size() + warp_size - 1) / warp_size) {
@@ -36,11 +37,13 @@ class scheduler {
       fibers()[thread].reset(body);
       threads_[thread].state = status::ready;
       threads_[thread].shuffles = 0;
+      threads_[thread].now = {index, thread, 0, 0};
       ready_[thread / warp_size].push_back(thread);
     }
     while (choose_thread()) {
       if (!fibers()[current_].resume()) threads_[current_].state = status::exited;
       if (!fault_.empty()) throw std::logic_error{fault_};
+      watch_.inspect(threads_[current_].now);
       const int warp = current_ / warp_size * warp_size;
       release_if_all_wait(status::at_warp_barrier, warp, std::min(warp + warp_size, shape_.threads));
       release_if_all_wait(status::at_block_barrier, 0, shape_.threads);
@@ -57,6 +60,7 @@ class scheduler {
     status state = status::ready;
     call_site site{};
     int shuffles = 0;
+    moment now{};
     std::vector<char> offered[2]{};  // in turn, as a lane may offer again before the others have read
   };
 
@@ -86,7 +90,10 @@ class scheduler {
   void barrier(status kind, call_site site) {
     const auto [known, is_new] = left_out_.try_emplace({site.file, site.line});
     if (is_new) known->second = *options_.barriers_met.insert(name_of(site)).first == options_.barrier_left_out;
-    if (!known->second) wait(kind, site);
+    if (known->second) return;
+    wait(kind, site);
+    moment& now = threads_[current_].now;
+    ++(kind == status::at_block_barrier ? now.block_barriers : now.warp_barriers);
   }
 
   void wait(status kind, call_site site) {
@@ -126,6 +133,7 @@ class scheduler {
   schedule_options& options_;
   kernel_ref kernel_;
   std::minstd_rand random_;
+  race_watch watch_;
   std::vector<std::byte> shared_;
   std::vector<thread_state> threads_;
   std::vector<std::vector<int>> ready_;  // by warp

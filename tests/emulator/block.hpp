@@ -9,6 +9,8 @@
 #include <set>
 #include <string>
 
+#include "race_watch.hpp"
+
 namespace emulator {
 
 using phasor::index_t;
@@ -18,6 +20,7 @@ struct schedule_options {
   std::uint32_t seed = 1;
   std::set<std::string> barriers_met;  // "file:line" of each, filled in as kernels run
   std::string barrier_left_out;
+  std::span<const std::byte> watched;  // global memory in which to look for races between writes
 };
 
 class scheduler;
@@ -52,7 +55,7 @@ struct grid {
   index_t first_block = 0;  // earlier ones are not run
 };
 
-// Throws std::logic_error if threads wait at different barriers, or shuffle from a lane that is not there.
+// Throws std::logic_error if threads wait at different barriers, shuffle from a lane that is not there, or race.
 void run_grid(const grid& shape, schedule_options& options, phasor::detail::function_ref<void, const block&> kernel);
 
 }  // namespace emulator

@@ -1,0 +1,125 @@
+// Every barrier is needed, and would be missed: each kind of kernel is run with each of its barriers left out in turn.
+#include <phasor/dsp/ctc.hpp>
+
+#include "masked.hpp"
+
+namespace barrier_tests {
+namespace {
+
+using results = std::vector<std::vector<float>>;
+using exercise = results(const test_executor&);
+
+// Whether leaving the barrier out gives a race or a wrong result, in one of a few orders of the threads.
+bool is_missed(const std::string& barrier, exercise* run, const results& expected) try {
+  const test_executor broken;
+  broken.stream().schedule.barrier_left_out = barrier;
+  for (int order = 0; order < 4; ++order)
+    if (run(broken) != expected) return true;
+  return false;
+} catch (const emulator::race&) {
+  return true;
+}
+
+// The count is of lines in the source, so it falls when a barrier is deleted there.
+void check_barriers(exercise* run, std::size_t count) {
+  const test_executor intact;
+  const results expected = run(intact);
+  REQUIRE(run(intact) == expected);  // in another order of threads
+  const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
+  CHECK(barriers.size() == count);
+  for (const std::string& barrier : barriers) {
+    CAPTURE(barrier);
+    CHECK(is_missed(barrier, run, expected));
+  }
+}
+
+const auto shares = [](const auto& power) { return ph::cumsum(power) / ph::sum<-1>(power, ph::keepdims); };
+
+// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, a change of layout, and
+// sums over and along a row.
+results rows(const test_executor& ex) {
+  return {ph::to_vector(ex, ph::let(ph::abs2(ph::rfft(ramp(ex, ph::shape{8, 1080}), ph::fixed<1080>)), shares)),
+          masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
+          ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64))};
+}
+
+// A column's threads are spread over the block's warps, so its barriers are the block's. It has all of a row's but the
+// one after the shared twiddles.
+results columns(const test_executor& ex) {
+  const auto in_one_column_kernel = [&](const auto& e) {
+    REQUIRE(ph::explain(e).kernels == 1);
+    REQUIRE(to_string(ph::explain(e)).find(" columns") != std::string::npos);
+    return ph::to_vector(ex, e);
+  };
+  dice random{1};
+  const auto x = make_sample<float>(ex, random, ph::shape{1080, 4}).tensor;
+  const auto z = make_sample<cfloat>(ex, random, ph::shape{541, 4}).tensor;
+  const auto spectra = ph::permute<1, 0>(ph::rfft<-2>(x, ph::fixed<1080>));
+  const auto frames = ph::permute<1, 0>(ph::irfft<-2>(z, ph::fixed<1080>));
+  return {in_one_column_kernel(ph::let(ph::abs2(spectra), shares)),
+          in_one_column_kernel(ph::sum<-1>(frames, ph::keepdims)), in_one_column_kernel(ph::overlap_add(frames, 250))};
+}
+
+// The labels take two warps. The second item's last is out of range, which only the second warp sees.
+results ctc(const test_executor& ex) {
+  constexpr int frames = 48, classes = 5, longest = 40;
+  dice random{1};
+  std::vector<int> labels(2 * longest);
+  for (int i = 0; i < 2 * longest; ++i) labels[i] = 1 + i % (classes - 1);
+  labels.back() = classes;
+  const ph::tensor<float, 1> loss{ex, {2}};
+  const ph::tensor<float, 3> gradient{ex, {2, frames, classes}};
+  const ph::tensor<ph::ctc_status, 1> status{ex, {2}};
+
+  // One lane writes a class's softmax there, and another may then replace it.
+  ex.stream().schedule.watched = std::as_bytes(std::span{gradient.data(), static_cast<std::size_t>(gradient.size())});
+  ph::ctc_loss_and_gradient(
+      ex, ph::tie(loss, gradient, status),
+      ph::ragged{make_sample<float>(ex, random, gradient.shape()).tensor, tensor_of<int>(ex, {frames, frames})},
+      ph::ragged{ph::evaluate(ex, ph::view(labels, {2, longest})), tensor_of<int>(ex, {longest, longest})});
+  ex.stream().schedule.watched = {};
+  const std::vector<ph::ctc_status> statuses = ph::to_vector(ex, status);
+  return {{ph::to_vector(ex, loss)[0], static_cast<float>(statuses[0]), static_cast<float>(statuses[1])},
+          ph::to_vector(ex, gradient)};
+}
+
+TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 12); }
+TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 11); }
+TEST_CASE("CTC's kernels need each of their barriers") { check_barriers(ctc, 3); }
+
+TEST_CASE("the emulator reports threads that disagree about a barrier") {
+  emulator::schedule_options options;
+  const auto diverge = [](const emulator::block& block) {
+    if (block.thread() == 0) return block.sync_warp({});
+    block.sync_warp({});
+  };
+  CHECK_REFUSED(std::logic_error, "threads wait at both", emulator::run_grid({1, 32, 0}, options, diverge));
+}
+
+TEST_CASE("the emulator reports two writes to watched memory unless a barrier orders them") {
+  using block = emulator::block;
+  const auto races = [](int second, void (*between)(const block&), index_t blocks = 1) {
+    index_t element = 0;
+    emulator::schedule_options options;
+    options.watched = std::as_bytes(std::span{&element, 1});
+    const auto write_twice = [&](const block& on) {
+      if (on.thread() == 0) ++element;
+      between(on);
+      if (on.thread() == second) ++element;
+    };
+    return unless_refused<emulator::race>("race", [&] { emulator::run_grid({blocks, 64, 0}, options, write_twice); })
+        .empty();
+  };
+  const auto shuffle = [](const block& on) { on.shuffle(0, 0); };
+  const auto sync_warp = [](const block& on) { on.sync_warp({}); };
+  const auto sync = [](const block& on) { on.sync({}); };
+  CHECK(!races(0, shuffle));
+  CHECK(races(1, shuffle));
+  CHECK(!races(1, sync_warp));
+  CHECK(races(32, sync_warp));
+  CHECK(!races(32, sync));
+  CHECK(races(0, sync, 2));
+}
+
+}  // namespace
+}  // namespace barrier_tests
