@@ -73,6 +73,36 @@ TEST_CASE("literals and windows take the precision of the data") {
   CHECK(ph::to_vector(ex, tensor_of<int>(ex, {1, 3}) / 2) == std::vector{0.5, 1.5});
 }
 
+TEST_CASE("an unsigned operand does not turn a signed one unsigned") {
+  using indices = std::vector<index_t>;
+  const test_executor ex;
+  const auto i = tensor_of<int>(ex, {-1, 5});
+  const auto u = tensor_of<unsigned>(ex, {UINT32_MAX, 0});
+  const auto wide = tensor_of<std::uint64_t>(ex, {UINT64_MAX, 5});
+  CHECK(ph::to_vector(ex, ph::where(i < u, i - std::size_t{4}, ph::minimum(i, 2U) - u)) == indices{-5, 2});
+  CHECK(ph::to_vector(ex, ph::concat<0>(i, u)) == indices{-1, 5, UINT32_MAX, 0});
+  CHECK(ph::to_vector(ex, (i == wide) + 2 * (wide > -1) + 4 * (i < SIZE_MAX)) == std::vector{6, 7});
+  CHECK(ph::to_vector(ex, ph::clip(u, -1, 9) - 1) == std::vector<unsigned>{8, UINT32_MAX});
+  CHECK_REFUSED(ph::argument_error, "multiply: the number -1 does not fit", u * -1);
+  CHECK_REFUSED(ph::argument_error, "where: the number -1 does not fit", ph::where(i < 0, u, -1));
+  CHECK_REFUSED(ph::argument_error, "does not fit the array's signed", ph::minimum(i, SIZE_MAX));
+  CHECK_REFUSED(ph::argument_error, "pad: the value must be from 0", ph::pad(u, 1, 1, ph::pad_mode::constant, -1));
+  const auto add = [](auto& sum, auto term) { return sum += term; };
+  static_assert(std::is_same_v<value_of<decltype(ph::recur<0>(add, 0U, i).state)>, index_t>);
+}
+
+// The emulator's sanitizer stops at any overflow that C++ leaves undefined.
+TEST_CASE("integers wrap as in NumPy, but not their squares or means") {
+  const test_executor ex;
+  const auto i = tensor_of<int>(ex, {INT32_MIN, 65537});
+  const auto samples = tensor_of<std::uint16_t>(ex, {65535, 2});
+  const auto large = tensor_of<index_t>(ex, {INT64_MAX, INT64_MAX});
+  CHECK(ph::to_vector(ex, abs(i) + i * i - -i) == std::vector{0, 262147});
+  CHECK(ph::to_vector(ex, abs2(i) + samples * samples) == std::vector<index_t>{0x40000000FFFE0001, 0x100020005});
+  CHECK(ph::to_vector(ex, ph::sum(large))[0] == -2);
+  CHECK(ph::to_vector(ex, ph::mean(large))[0] == 0x1p63);
+}
+
 TEST_CASE("comparisons, logic and where") {
   const test_executor ex;
   const auto x = tensor_of(ex, {-1, 0, 2, NAN});

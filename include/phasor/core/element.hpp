@@ -1,5 +1,6 @@
 // How values are kept in memory, and how they are converted on the way in and out.
 #pragma once
+#include <limits>
 #include <phasor/core/complex.hpp>
 #include <phasor/core/narrow.hpp>
 #include <type_traits>
@@ -44,12 +45,27 @@ template <class From, class To>
 concept storable_as = std::is_same_v<From, To> || (number<From> && number<To> && (nonreal<To> || !nonreal<From>) &&
                                                    (floating<To> || !floating<From>) && !std::is_same_v<To, bool>);
 
+template <class T>
+inline constexpr T least_of = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T greatest_of = (std::numeric_limits<T>::max)();
+
+// Toward zero, with NaN as 0. C++ leaves what does not fit undefined, and CPUs and GPUs disagree.
+template <std::integral To, std::floating_point From>
+PHASOR_DETAIL_INLINE To saturated(From x) {
+  return std::isnan(x)                             ? To{0}
+         : x <= static_cast<From>(least_of<To>)    ? least_of<To>
+         : x >= static_cast<From>(greatest_of<To>) ? greatest_of<To>
+                                                   : static_cast<To>(x);
+}
+
 template <class To, class From>
 PHASOR_DETAIL_INLINE To convert(const From& value) {
   if constexpr (std::is_same_v<To, From>) return value;
   else if constexpr (narrow<To>) return To{static_cast<float>(value)};
   else if constexpr (narrow<From>) return static_cast<float>(value);
   else if constexpr (floating<To>) return To{in_precision<precision_t<To>>(value)};
+  else if constexpr (floating<From> && !std::is_same_v<To, bool>) return saturated<To>(value);
   else return static_cast<To>(value);
 }
 

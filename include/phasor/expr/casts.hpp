@@ -1,6 +1,5 @@
 // cast, which converts values, and the views that read real pairs as complex values or the reverse.
 #pragma once
-#include <limits>
 #include <phasor/expr/index_views.hpp>
 #include <phasor/expr/join.hpp>
 #include <phasor/expr/math.hpp>
@@ -10,17 +9,9 @@ namespace detail {
 
 template <class To>
 struct convert_to {
-  static constexpr To least = (std::numeric_limits<To>::min)(), most = (std::numeric_limits<To>::max)();
-
   template <class From>
   PHASOR_DETAIL_INLINE To operator()(From x) const {
     if constexpr (std::is_same_v<To, bool>) return full(x) != stored_t<From>{};
-    // C++ leaves these undefined, and CPUs and GPUs disagree.
-    else if constexpr (std::is_integral_v<To> && floating<From>)
-      return std::isnan(x)                   ? To{0}
-             : x <= static_cast<From>(least) ? least
-             : x >= static_cast<From>(most)  ? most
-                                             : static_cast<To>(x);
     else return convert<To>(x);
   }
 };

@@ -54,6 +54,9 @@ auto pad(const X& x, index_t before, index_t after, pad_mode mode = pad_mode::co
   using namespace detail;
   constexpr int axis = axis_from_end<Axis, X::rank>();
   require_at_least(0, lesser(before, after), "pad", "the padding");
+  using V = value_of<X>;
+  if constexpr (std::is_integral_v<V> && !std::is_same_v<V, bool>)
+    require_within(static_cast<double>(least_of<V>), static_cast<double>(greatest_of<V>), value, "pad", "the value");
   const index_t length = x.extent(axis), extent = checked_size("pad", 1, checked_size("pad", 1, before, after), length);
   if (length == 0 && extent > 0 && mode != pad_mode::constant)
     fail<shape_error>({"pad: the shape ", x.shape(), " has no elements to extend to ", extent});

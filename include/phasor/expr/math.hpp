@@ -15,13 +15,14 @@ PHASOR_DETAIL_INLINE auto magnitude(T x) {
   if constexpr (nonreal<T>) return phasor::abs(full(x));
   else if constexpr (floating<T>) return std::abs(x);
   else if constexpr (std::is_unsigned_v<T>) return x;
-  else return x < 0 ? -x : x;
+  else return x < 0 ? wrapping_negate(x) : x;
 }
 
 template <class T>
 PHASOR_DETAIL_INLINE auto squared_magnitude(T x) {
   if constexpr (nonreal<T>) return phasor::abs2(full(x));
-  else return x * x;
+  else if constexpr (floating<T> || sizeof(T) != sizeof(int)) return wrapping_multiply(x, x);
+  else return x * std::conditional_t<std::is_signed_v<T>, index_t, std::uint64_t>{x};
 }
 
 template <class T>
@@ -89,7 +90,7 @@ PHASOR_DETAIL_UNARY(floor, floor, floating_real, std::floor(a))
 PHASOR_DETAIL_UNARY(ceil, ceil, floating_real, std::ceil(a))
 PHASOR_DETAIL_UNARY(round, round, floating_real, std::rint(a))  // halves go to the even neighbour
 PHASOR_DETAIL_BINARY(fmod, fmod, floating_real, std::fmod(a, b))
-PHASOR_DETAIL_UNARY(sign, sign, real, is_nan(a) ? a : static_cast<decltype(a)>((0 < a) - (a < 0)))
+PHASOR_DETAIL_UNARY(sign, sign, real, is_nan(a) ? a : static_cast<decltype(a)>(sign_of_number(a)))
 PHASOR_DETAIL_UNARY(isnan, isnan, any, is_nan(a))
 PHASOR_DETAIL_UNARY(isfinite, isfinite, floating, std::isfinite(as_complex(a).re) && std::isfinite(as_complex(a).im))
 
@@ -99,7 +100,10 @@ PHASOR_DETAIL_BINARY(maximum, maximum, real, a > b || is_nan(a) ? a : b)
 
 template <expression X, detail::operand Low, detail::operand High>
 auto clip(const X& x, const Low& low, const High& high) {
-  return minimum(maximum(x, low), high);
+  // As in NumPy, a lower bound need not fit an unsigned array.
+  if constexpr (std::is_integral_v<Low> && detail::loses_sign<detail::value_of<X>, Low>)
+    return minimum(maximum(x, detail::greater<Low>(low, 0)), high);
+  else return minimum(maximum(x, low), high);
 }
 
 }  // namespace phasor

@@ -4,10 +4,10 @@
 
 namespace phasor {
 
-PHASOR_DETAIL_UNARY(operator-, negative, any, -a)
-PHASOR_DETAIL_BINARY(operator+, add, any, a + b)
-PHASOR_DETAIL_BINARY(operator-, subtract, any, a - b)
-PHASOR_DETAIL_BINARY(operator*, multiply, any, (a * b))
+PHASOR_DETAIL_UNARY(operator-, negative, any, wrapping_negate(a))
+PHASOR_DETAIL_BINARY(operator+, add, modular, wrapping_add(a, b))
+PHASOR_DETAIL_BINARY(operator-, subtract, modular, wrapping_subtract(a, b))
+PHASOR_DETAIL_BINARY(operator*, multiply, any, wrapping_multiply(a, b))
 PHASOR_DETAIL_BINARY(operator/, divide, floating, a / b)
 
 PHASOR_DETAIL_BINARY(operator==, equal, any, full(a) == full(b))
@@ -50,7 +50,8 @@ struct select : builtin_functor {
 template <class Condition, class A, class B>
   requires detail::operands_of_expression<Condition, A, B>
 auto where(const Condition& condition, const A& a, const B& b) {
-  return detail::map_operands(detail::select{}, condition, a, b);
+  return detail::map_operands(detail::select{}, condition, detail::signed_like<B>("where", a),
+                              detail::signed_like<A>("where", b));
 }
 
 }  // namespace phasor

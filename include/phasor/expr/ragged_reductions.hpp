@@ -26,6 +26,12 @@ auto ragged_count(const ragged<Values, Lengths>& x) {
          reduced_part<within_items>(x.values.shape()).size();
 }
 
+template <class X>
+auto in_floating_point(const X& x) {
+  if constexpr (floating<value_of<X>>) return as_node(x);
+  else return cast<double>(x);
+}
+
 template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
 auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Keep choice) {
   const auto candidates = fill_padding(x, extreme<Sign>::template identity<value_of<Values>>());
@@ -51,7 +57,8 @@ auto sum(const ragged<Values, Lengths>& x, Keep choice = {}) {
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
-  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / detail::ragged_count<axes>(x), choice);
+  const ragged terms{detail::in_floating_point(x.values), x.lengths};
+  return detail::with_dims<axes>(sum<Axes...>(terms, keepdims) / detail::ragged_count<axes>(x), choice);
 }
 
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>

@@ -1,5 +1,6 @@
 // recur: a recurrence along one axis, with a state for each position along the others.
 #pragma once
+#include <phasor/core/integers.hpp>
 #include <phasor/expr/tie.hpp>
 
 namespace phasor {
@@ -48,7 +49,8 @@ template <class Step, class... Inputs, class Initial>
 auto state_node(const Initial& initial) {
   using P = strong_precision_t<node_of<Inputs>...>;
   if constexpr (std::is_arithmetic_v<Initial> && !std::is_same_v<Initial, bool>) {
-    using Real = first_type_t<P, Initial>;
+    constexpr bool meets_signed = (loses_sign<Initial, value_of<Inputs>> || ...) && std::is_unsigned_v<Initial>;
+    using Real = first_type_t<P, std::conditional_t<meets_signed, index_t, Initial>>;
     using Z = complex<first_type_t<P, double>>;
     const auto as = [&]<class State>(std::type_identity<State>) {
       return make_node(scalar_op<State, false>{convert<State>(initial)});

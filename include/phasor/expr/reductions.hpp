@@ -55,7 +55,7 @@ struct add_up {
   }
   template <class V>
   PHASOR_DETAIL_INLINE V operator()(V a, V b) const {
-    return a + b;
+    return wrapping_add(a, b);
   }
 };
 

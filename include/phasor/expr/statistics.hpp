@@ -3,12 +3,22 @@
 #include <phasor/expr/reductions.hpp>
 
 namespace phasor {
+namespace detail {
+
+// A sum of 64-bit integers can overflow where their mean does not.
+template <class X>
+auto averageable(const X& x) {
+  if constexpr (std::is_integral_v<value_of<X>> && sizeof(value_of<X>) == sizeof(index_t)) return x * 1.0;
+  else return as_node(x);
+}
+
+}  // namespace detail
 
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const X& x, Keep choice = {}) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
   const auto count = static_cast<double>(detail::reduced_part<axes>(x.shape()).size());
-  return detail::with_dims<axes>(sum<Axes...>(x, keepdims) / count, choice);
+  return detail::with_dims<axes>(sum<Axes...>(detail::averageable(x), keepdims) / count, choice);
 }
 
 namespace detail {
