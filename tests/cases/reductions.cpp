@@ -125,6 +125,32 @@ TEST_CASE_FIXTURE(arrays, "running sums, in one pass and in several, and in plac
   }
 }
 
+// Equal terms are the worst, as their rounding errors all lean one way.
+TEST_CASE_FIXTURE(arrays, "long sums of equal terms do not drift") {
+  constexpr float term = 0.0275F;
+  for (const index_t count : {4096, 20000}) {
+    const floats terms(count, term);
+    row sums(count);
+    for (index_t i = 0; i < count; ++i) sums[i] = (i + 1.0L) * term;
+    const auto along = ph::evaluate(ex, ph::view(terms, {1, 1, count}));
+    const auto across = ph::evaluate(ex, ph::view(terms, {1, count, 1}));
+    CHECK(error_of(ex, ph::cumsum(along), sums) < 4e-8);
+    CHECK(error_of(ex, ph::cumsum<1>(across), sums) < 4e-8);
+    CHECK(error_of(ex, ph::sum<-2>(across, ph::keepdims), row{sums.back()}) < tolerance<float>);
+  }
+  const auto level = ph::evaluate(ex, ph::host_view(&term, {1, 1, 1}));
+  CHECK(error_of(ex, ph::smooth(level, ph::rectangular(20000)), row{term}) < tolerance<float>);
+}
+
+TEST_CASE_FIXTURE(arrays, "an infinity stays in its part of a running sum, until its opposite makes it NaN") {
+  std::vector<cfloat> terms(5000, {1, 1});
+  terms[300].re = INFINITY, terms[4500].re = -INFINITY;
+  const auto sums = ph::to_vector(ex, ph::cumsum(tensor_of<cfloat>(ex, terms)));
+  CHECK(sums[299] == cfloat{300, 300});
+  CHECK(sums[4499] == cfloat{INFINITY, 4500});
+  CHECK((std::isnan(sums.back().re) && sums.back().im == 5000));
+}
+
 TEST_CASE_FIXTURE(arrays, "a recurrence goes on from its final state") {
   const auto x = draw({2, 21, 300}), gain = draw({1, 1, 300});
   const array levels = naive::along(x.array(), -2, 21, [](row line) {

@@ -1,5 +1,6 @@
 // filter: a function of each element's neighbours along one axis.
 #pragma once
+#include <phasor/core/compensated.hpp>
 #include <phasor/expr/index_maps.hpp>
 #include <phasor/expr/map.hpp>
 
@@ -72,11 +73,17 @@ struct weighted_sum {
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    T sum{};
+    constexpr int block = 32;  // few enough terms to be summed plainly
+    compensated<T> sum{};
     PHASOR_DETAIL_ROLLED
-    for (int offset = -near.before(); offset <= near.after(); ++offset)
-      sum += near[offset] * weights[offset + near.before()];
-    return sum * scale;
+    for (int offset = -near.before(); offset <= near.after();) {
+      T part{};
+      PHASOR_DETAIL_ROLLED
+      for (const int last = lesser(offset + block - 1, near.after()); offset <= last; ++offset)
+        part += near[offset] * weights[offset + near.before()];
+      sum.add(part);
+    }
+    return static_cast<T>(sum) * scale;
   }
 };
 

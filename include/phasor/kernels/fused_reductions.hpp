@@ -1,5 +1,6 @@
 // The reductions that a group does without leaving the row kernel: over its row, along it, and over channels.
 #pragma once
+#include <phasor/core/compensated.hpp>
 #include <phasor/expr/index_maps.hpp>
 #include <phasor/kernels/fragments.hpp>
 
@@ -59,12 +60,12 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> fetch_fused(const row_cumsum_evaluator<
   V* const line = g.publish(converted<V>(fetch(item<0>(e.operands), row, Held{g.thread})));
   constexpr int stretch = ceil_div(Held::size, Row::design::threads) | 1;  // odd, to keep clear of bank conflicts
   const int begin = lesser(g.thread * stretch, Held::size), end = lesser(begin + stretch, Held::size);
-  for (int i = begin + 1; i < end; ++i) line[i] += line[i - 1];
+  compensated<V> own{}, before{};
+  for (int i = begin; i < end; ++i) own.add(line[i]), line[i] = own;
   g.sync();
-  V before{};
-  for (int last = stretch - 1; last < begin; last += stretch) before += line[last];
+  for (int last = stretch - 1; last < begin; last += stretch) before.add(line[last]);
   g.sync();
-  for (int i = begin; i < end; ++i) line[i] += before;
+  for (int i = begin; i < end; ++i) line[i] = wrapping_add(line[i], static_cast<V>(before));
   g.sync();
   return make_fragment<V, Layout>([&](int slot) { return line[layout.position(slot)]; });
 }

@@ -1,5 +1,6 @@
 // Builds the stages that walk whole axes: reductions, recurrences and running sums. Their operands hold no other stage.
 #pragma once
+#include <phasor/core/compensated.hpp>
 #include <phasor/expr/recur.hpp>
 #include <phasor/kernels/recurrence.hpp>
 #include <phasor/plan/stages.hpp>
@@ -34,23 +35,24 @@ void recur_stage(Backend& backend, const strided<V, Rank>& values, const strided
 
 struct running_sum {
   template <class V, class Term>
-  PHASOR_DETAIL_INLINE V operator()(V& sum, const Term& term) const {
-    return sum += term;
+  PHASOR_DETAIL_INLINE compensated<V> operator()(compensated<V>& sum, const Term& term) const {
+    sum.add(term);
+    return sum;
   }
 };
 
 // A long line is cut into segments: their totals are found, then summed in place, and each starts from those before it.
-template <int Axis, class Backend, class V, int Rank, class E>
+template <int Axis, class Backend, class V, int Rank, class E, class Sum = compensated_t<V>>
 void cumsum_stages(Backend& backend, const strided<V, Rank>& to, const E& e) {
   const index_t length = e.extent(Axis), segment = length <= 4096 ? length : 256, segments = ceil_div(length, segment);
-  auto totals = packed_leaf(static_cast<V*>(nullptr), with_extent(e.shape(), Axis, 0));
-  const auto walk = [&](const strided<V, Rank>& values, const strided<V, Rank>& states) {
+  auto totals = packed_leaf(static_cast<Sum*>(nullptr), with_extent(e.shape(), Axis, 0));
+  const auto walk = [&](const strided<V, Rank>& values, const strided<Sum, Rank>& states) {
     const auto before = pad_map<Axis>::make(totals.extent(Axis), 1, 0, segments, pad_mode::constant);
     recur_stage<Axis>(backend, values, states, e.shape(), segment, running_sum{}, view_through(before, totals),
                       make_node(map_op<bundle>{}, e));
   };
   if (segments > 1) {
-    const auto found = scratch_leaf<V>(backend, with_extent(e.shape(), Axis, segments));
+    const auto found = scratch_leaf<Sum>(backend, with_extent(e.shape(), Axis, segments));
     walk({}, array_of(found));
     cumsum_stages<Axis>(backend, array_of(found), found);
     totals = found;
