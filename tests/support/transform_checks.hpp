@@ -13,6 +13,10 @@ void check_real_transforms(const test_executor& ex, Length length) {
     const auto x = make_sample<Real>(ex, random, ph::shape{3, width});
     CHECK(error_of(ex, ph::rfft(x.tensor, length),
                    each_row(x.rows(), [&](const auto& row) { return reference::rfft(row, n); })) < tolerance<Real>);
+    const auto spectra = ph::to_vector(ex, ph::rfft(x.tensor, length));
+    for (index_t i = 0; i < std::ssize(spectra); ++i)
+      if (2 * (i % (n / 2 + 1)) % n == 0)
+        CHECK((spectra[i].im == 0 && !std::signbit(spectra[i].im)));  // DC and Nyquist
     const auto bins = make_sample<ph::complex<Real>>(ex, random, ph::shape{3, width / 2 + 1});
     CHECK(error_of(ex, ph::irfft(bins.tensor, length),
                    each_row(bins.rows(), [&](const auto& row) { return reference::irfft(row, n); })) < tolerance<Real>);

@@ -116,11 +116,12 @@ struct mirrored_pair {
 
 // A real transform of 2 M samples is a complex one of M points, in which elements k and M - k are then mixed.
 // Forward, this takes points to bins and wants half the scale; inverse, it takes bins to points.
+// Signs change before the differences and not after, so the imaginary parts of DC and Nyquist are +0 and never -0.
 template <int Sign, class Point, class Real>
 PHASOR_DETAIL_INLINE mirrored_pair<Real, Point> mix_mirrored(Point low, Point high, complex<Real> factor, Real scale) {
   const Point even = low + conj(high);
-  const Point odd = twiddled<Sign>(quarter_turn<Sign>(low - conj(high)), factor * scale);
-  return {even * scale + odd, conj(even * scale - odd)};
+  const Point odd = twiddled<Sign>(quarter_turn<Sign>(low) - quarter_turn<Sign>(conj(high)), factor * scale);
+  return {even * scale + odd, conj(even * scale) - conj(odd)};
 }
 
 }  // namespace phasor::detail

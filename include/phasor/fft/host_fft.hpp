@@ -69,6 +69,8 @@ class host_fft_plan {
     if (kind == fft_kind::rfft && packed()) {
       z[points_] = z[0];
       mix<forward>(z);
+    } else if (kind == fft_kind::rfft) {
+      z[0].im = Point{}.im;
     } else if (kind == fft_kind::irfft && !packed()) {
       for (index_t i = 0; i < n_; ++i) numbers_of(z)[i] = z[i].re;
     }

@@ -58,7 +58,7 @@ struct transform_input {
 };
 
 // Rank is that of the rows being tiled, which a transform of lower rank is broadcast to.
-template <fft_kind Kind, class Real, int Rank, class Operand>
+template <fft_kind Kind, class Real, int Rank, class Operand, bool ByCufft>
 struct tile_evaluator {
   using value_type = fft_output_t<Kind, Real>;
   using real = Real;
@@ -86,7 +86,7 @@ struct tile_evaluator {
 
   template <int R>
   PHASOR_DETAIL_INLINE value_type at(const coords<R>& position) const {
-    return result.at(position) * scale;
+    return cleaned(result.at(position), position[-1]) * scale;
   }
   template <int R>
   PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
@@ -94,7 +94,16 @@ struct tile_evaluator {
   }
   template <int R>
   PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    return [factor = scale, from = result.run(position)](place offset) { return from(offset) * factor; };
+    return [this, factor = scale, first = position[-1], from = result.run(position)](place offset) {
+      return cleaned(from(offset), first + offset) * factor;
+    };
+  }
+
+  // cuFFT can leave -0 or a rounding error in the imaginary parts of the DC and Nyquist bins, which turns their phase.
+  PHASOR_DETAIL_INLINE value_type cleaned(value_type value, [[maybe_unused]] index_t index) const {
+    if constexpr (Kind == fft_kind::rfft && ByCufft)
+      if (index == 0 || 2 * index == n) value.im = 0;
+    return value;
   }
 };
 

@@ -280,7 +280,8 @@ class lowering {
     } else {
       const int next = buffers_.size(), buffer = buffers_.find_or_add(e, [&] { return next; });
       const transform_input<Kind, Real, Operand> input{op.n, supplied, {{operand}}};
-      return tile_evaluator<Kind, Real, TileRank, Operand>{op.n, scale, buffer, buffer != next, {}, {{input}}};
+      return tile_evaluator<Kind, Real, TileRank, Operand, Backend::fuses>{op.n,           scale, buffer,
+                                                                           buffer != next, {},    {{input}}};
     }
   }
 
