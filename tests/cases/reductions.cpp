@@ -116,6 +116,14 @@ TEST_CASE_FIXTURE(arrays, "variance and standardisation survive a large mean") {
   CHECK_REFUSED(ph::argument_error, "epsilon", ph::standardize<1, 2>(x.tensor, -1));
 }
 
+TEST_CASE_FIXTURE(arrays, "a constant has no variance, and standardises to 0") {
+  const floats values(2000, -13.8155106F), zeros(2000);
+  const auto x = ph::evaluate(ex, ph::view(values, {2, 250, 4}));
+  CHECK(ph::to_vector(ex, ph::var<1, 2>(x, ph::keepdims)) == floats{0, 0});
+  CHECK(ph::to_vector(ex, ph::standardize<1, 2>(x, 1e-12)) == zeros);
+  CHECK(ph::to_vector(ex, ph::standardize<1, 2>(x)) == zeros);
+}
+
 TEST_CASE_FIXTURE(arrays, "running sums, in one pass and in several, and in place") {
   for (const ph::shape<3>& shape : {ph::shape{2, 3, 5}, {2, 1, 9000}, {1, 4200, 2}}) {
     const auto x = draw(shape, 0, 1);

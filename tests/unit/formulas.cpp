@@ -44,6 +44,16 @@ TEST_CASE_FIXTURE(tones, "welch finds a tone's power under a linear trend") {
   CHECK_REFUSED(ph::argument_error, "sample rate", ph::welch(x, 16, {.sample_rate = 0}));
 }
 
+TEST_CASE_FIXTURE(tones,
+                  "a constant is centred exactly: in a ragged batch, in one part of a complex number, by welch") {
+  const auto x = ph::evaluate(ex, ph::where(ph::iota(400) < 333, -13.8155106, 7.0));
+  const ph::ragged batch{ph::unsqueeze<0>(x), tensor_of<int>(ex, {333})};
+  CHECK(ph::to_vector(ex, ph::standardize<-1>(batch, 1e-12).values) == std::vector<double>(400));
+  const auto constant = ph::evaluate(ex, ph::slice(x, 0, 333));
+  CHECK(ph::to_vector(ex, real(ph::standardize<0>(constant + ph::j * ph::iota(333)))) == std::vector<double>(333));
+  CHECK(ph::to_vector(ex, ph::welch(constant, 100)) == std::vector<double>(51));
+}
+
 TEST_CASE_FIXTURE(tones, "circular convolvers of one and three axes, with complex data or a complex kernel") {
   const auto impulse = ph::evaluate(ex, ph::cast<double>(ph::iota(ph::shape{2, 2, 3}) == 11));
   const auto z = ph::evaluate(ex, ph::reshape(tone(60), {3, 4, 5}));

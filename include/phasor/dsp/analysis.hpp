@@ -32,11 +32,10 @@ auto detrended(const Frames& frames, detrend_mode kind) {
   const index_t width = frames.extent(-1);
   const auto time = (2 * counting(shape{frames.extent(-1)}) - (width - 1)) * 0.5;
   const double spread = static_cast<double>(width) * (static_cast<double>(width) * static_cast<double>(width) - 1) / 12;
-  const auto total = [&](const auto& terms, bool wanted) {
-    return sum<-1>(slice(terms, 0, wanted ? width : 0), keepdims);
-  };
-  const auto level = frames - total(frames, kind != detrend_mode::none) / width;
-  return level - time * total(level * time, kind == detrend_mode::linear) / greater(spread, 0.5);
+  const auto fitted = [&](const auto& terms, bool wanted) { return slice(terms, 0, wanted ? width : 0); };
+  const auto centred_frames = frames - level_of<axis_bit(-1)>(fitted(frames, kind != detrend_mode::none), width);
+  const auto moment = sum<-1>(fitted(centred_frames * time, kind == detrend_mode::linear), keepdims);
+  return centred_frames - time * moment / greater(spread, 0.5);
 }
 
 // The expected median of this many powers of noise, over their mean.

@@ -3,8 +3,8 @@
 
 #include <phasor/dsp/mel.hpp>
 #include <phasor/dsp/stft.hpp>
+#include <phasor/expr/level.hpp>
 #include <phasor/expr/ragged.hpp>
-#include <phasor/expr/reductions.hpp>
 
 namespace phasor {
 
@@ -103,8 +103,8 @@ class kaldi_fbank {
     const index_t hop = frames_.counter.hop, extent = spanned_length(frames_.counter(samples), width(), hop);
     const auto now = frame(mirrored(frames_.before, extent), width(), hop);
     const auto earlier = frame(mirrored(frames_.before + 1, extent), width(), hop);
-    const auto total = sum<-1>(slice(now, 0, frames_.remove_dc ? width() : 0));
-    const auto level = with_trailing_axes<1>(total / static_cast<double>(width()));
+    const auto offset = level_of<axis_bit(-1)>(slice(now, 0, frames_.remove_dc ? width() : 0), width());
+    const auto level = with_trailing_axes<1>(with_dims<axis_bit(-1)>(offset, drop_dims{}));
     const auto windowed = (now - level) * frames_.on_samples - (earlier - level) * frames_.on_earlier;
     return log(maximum(mel_(abs2(rfft(windowed, n_fft_))), 0x1p-23));  // float's epsilon, in any precision
   }

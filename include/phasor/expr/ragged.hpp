@@ -40,6 +40,14 @@ auto item_lengths(const ragged<Values, Lengths>& x) {
   return with_trailing_axes<Values::rank - Lengths::rank>(bounded_lengths(x));
 }
 
+// Whether each of the values is an item's own, and not padding.
+template <class Values, class Lengths>
+auto within_lengths(const ragged<Values, Lengths>& x) {
+  constexpr int axis = ragged<Values, Lengths>::axis;
+  return with_trailing_axes<-1 - axis>(counting_along<-1>(x.values.extent(axis)) <
+                                       with_trailing_axes<1>(bounded_lengths(x)));
+}
+
 // Its operands are the values and their item_lengths.
 template <int Axis>
 struct ragged_pad_op {
@@ -69,10 +77,7 @@ auto pad_each(const ragged<Values, Lengths>& x, index_t before, index_t after, i
 /// The values, with `fill` in place of whatever lies in the padding.
 template <class Values, class Lengths>
 auto fill_padding(const ragged<Values, Lengths>& x, detail::stored_t<detail::value_of<Values>> fill = {}) {
-  using namespace detail;
-  constexpr int axis = ragged<Values, Lengths>::axis;
-  const auto within = counting_along<-1>(x.values.extent(axis)) < with_trailing_axes<1>(bounded_lengths(x));
-  return where(with_trailing_axes<-1 - axis>(within), x.values, fill);
+  return where(detail::within_lengths(x), x.values, fill);
 }
 
 namespace detail {

@@ -32,6 +32,12 @@ auto in_floating_point(const X& x) {
   else return cast<double>(x);
 }
 
+template <axis_set Axes, class Values, class Lengths>
+auto centred_values(const ragged<Values, Lengths>& x) {
+  const auto values = in_floating_point(x.values);
+  return values - level_of<Axes>(values, ragged_count<Axes>(x), within_lengths(x));
+}
+
 template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
 auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Keep choice) {
   const auto candidates = fill_padding(x, extreme<Sign>::template identity<value_of<Values>>());
@@ -65,7 +71,7 @@ template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = d
 auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
   detail::require_at_least(0, ddof, "var", "ddof");
-  const ragged squares{abs2(x.values - mean<Axes...>(x, keepdims)), x.lengths};
+  const ragged squares{abs2(detail::centred_values<axes>(x)), x.lengths};
   return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
                                  choice);
 }
@@ -79,8 +85,9 @@ auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   const ragged kept{detail::make_node(detail::kept_op{}, detail::as_node(x.values)), x.lengths};
-  return detail::zero_padded(
-      (kept.values - mean<Axes...>(kept, keepdims)) / sqrt(var<Axes...>(kept, keepdims) + epsilon), x.lengths);
+  constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
+  const auto gain = map(detail::inverse_deviation{}, var<Axes...>(kept, keepdims) + epsilon);
+  return detail::zero_padded(detail::centred_values<axes>(kept) * gain, x.lengths);
 }
 
 /// An empty item gives the greatest value of its type, or infinity.

@@ -1,6 +1,6 @@
 // Means, variances and normalisations, as compositions of reductions.
 #pragma once
-#include <phasor/expr/reductions.hpp>
+#include <phasor/expr/level.hpp>
 
 namespace phasor {
 namespace detail {
@@ -25,7 +25,22 @@ namespace detail {
 
 template <int... Axes>
 struct centred {
-  auto operator()(const auto& x) const { return x - mean<Axes...>(x, keepdims); }
+  template <class X>
+  auto operator()(const X& x) const {
+    static_assert(number<value_of<X>>, "phasor: sums take real or complex elements.");
+    constexpr auto axes = axes_of<X::rank, Axes...>();
+    return x - level_of<axes>(x, reduced_part<axes>(x.shape()).size());
+  }
+};
+
+// What has no deviation is already 0, and stays so.
+struct inverse_deviation : builtin_functor {
+  static constexpr const char* name = "standardize";
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE Real operator()(Real variance) const {
+    return variance == 0 ? 0 : 1 / std::sqrt(variance);
+  }
 };
 
 }  // namespace detail
@@ -44,13 +59,13 @@ auto var(const X& x, index_t ddof) {
   return var<Axes...>(x, detail::drop_dims{}, ddof);
 }
 
-/// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias.
+/// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias. A constant gives 0.
 template <int... Axes, expression X>
 auto standardize(const X& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-1>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   return let(let(x, detail::centred<Axes...>{}), [epsilon](const auto& distance) {
-    return distance * (1 / sqrt(mean<Axes...>(abs2(distance), keepdims) + epsilon));
+    return distance * map(detail::inverse_deviation{}, mean<Axes...>(abs2(distance), keepdims) + epsilon);
   });
 }
 
