@@ -151,6 +151,43 @@ TEST_CASE("the complex functions match the standard library's") {
   }));
 }
 
+TEST_CASE("the complex functions at exact, zero, huge, tiny and infinite arguments") {
+  const test_executor ex;
+  const auto of = [&](const auto& f, cfloat z, cfloat w = {}) {
+    return ph::to_vector(ex, f(tensor_of<cfloat>(ex, {z}), tensor_of<cfloat>(ex, {w})))[0];
+  };
+  const auto close = [](cfloat got, std::complex<double> wanted) {
+    return std::abs(got.re / wanted.real() - 1) < 1e-5 && std::abs(got.im / wanted.imag() - 1) < 1e-5;
+  };
+  constexpr float huge = 3e38F, tiny = 0x1p-149F;
+
+  const auto divide = [](const auto& z, const auto& w) { return z / w; };
+  CHECK(of(divide, {1, -2}, {-0.0F, 0}) == cfloat{INFINITY, -INFINITY});
+  CHECK(of(divide, {1, 2}, {3, INFINITY}) == 0);
+  CHECK(of(divide, {huge, huge}, {huge, -huge}) == cfloat{0, 1});
+  CHECK(of(divide, {2 * tiny, 0}, {tiny, tiny}) == cfloat{1, -1});
+
+  const auto power = [](const auto& z, const auto& w) { return pow(z, w); };
+  CHECK(of(power, {3, 4}, 5) == cfloat{-237, -3116});
+  CHECK(of(power, {1, 1}, -2) == cfloat{0, -0.5});
+  CHECK(of(power, -4, 0.5) == cfloat{0, 2});
+  CHECK((of(power, {NAN, 1}, 0) == 1 && of(power, 0, {2, 1}) == 0 && std::isnan(of(power, 0, -1).im)));
+
+  const auto root = [](const auto& z, const auto& /*w*/) { return sqrt(z); };
+  const auto logarithm = [](const auto& z, const auto& /*w*/) { return log(z); };
+  for (const cfloat z : {cfloat{-huge, huge}, cfloat{tiny, -tiny}, cfloat{1, 1e-5F}}) {
+    CHECK(close(of(root, z), std::sqrt(std::complex<double>{z.re, z.im})));
+    CHECK(close(of(logarithm, z), std::log(std::complex<double>{z.re, z.im})));
+  }
+  CHECK(of(root, {NAN, -INFINITY}) == cfloat{INFINITY, -INFINITY});
+  CHECK(of(logarithm, 0) == cfloat{-INFINITY});
+
+  const auto exponential = [](const auto& z, const auto& /*w*/) { return exp(z); };
+  CHECK((of(exponential, 100) == cfloat{INFINITY} && of(exponential, {-INFINITY, NAN}) == 0));
+  for (const cfloat z : {cfloat{89, 0.8F}, cfloat{1, 1e-20F}})
+    CHECK(close(of(exponential, z), std::exp(std::complex<double>{z.re, z.im})));
+}
+
 TEST_CASE("exp(j * phase) stays accurate for large phases") {
   const test_executor ex;
   dice random{3};

@@ -2,6 +2,7 @@
 #pragma once
 #include <concepts>
 #include <cstring>
+#include <limits>
 #include <phasor/core/config.hpp>
 #include <type_traits>
 
@@ -170,6 +171,31 @@ PHASOR_DETAIL_INLINE constexpr auto signed_sum(A a, B b) {
   return from_parts(part_sum<Sign>(real_part<P>(a), real_part<P>(b)), part_sum<Sign>(imag_part<P>(a), imag_part<P>(b)));
 }
 
+template <class T>
+inline constexpr T least_of = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T greatest_of = (std::numeric_limits<T>::max)();
+
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T size_of_part(T x) {
+  return x < 0 ? -x : x;
+}
+template <class T>
+PHASOR_DETAIL_INLINE constexpr T larger_part(complex<T> z) {
+  return greater(size_of_part(z.re), size_of_part(z.im));
+}
+
+// Smith's method, as in NumPy: dividing through by b's larger part leaves no square to overflow or vanish.
+template <class T>
+PHASOR_DETAIL_INLINE constexpr complex<T> quotient(complex<T> a, complex<T> b) {
+  if (greater(larger_part(a), larger_part(b)) > greatest_of<T> / 2 && larger_part(b) >= 1)
+    a = a * T{0.5}, b = b * T{0.5};
+  if (size_of_part(b.re) < size_of_part(b.im)) a = {a.im, -a.re}, b = {b.im, -b.re};
+  const T ratio = b.re == 0 ? b.im : b.im / b.re, divisor = b.re + b.im * ratio;
+  if (divisor == 0) return {a.re / (divisor * divisor), a.im / (divisor * divisor)};  // by +0, whatever its sign
+  return {(a.re + a.im * ratio) / divisor, (a.im - a.re * ratio) / divisor};
+}
+
 }  // namespace detail
 
 template <class A, class B>
@@ -208,10 +234,7 @@ PHASOR_DETAIL_INLINE constexpr auto operator/(A a, B b) {
   using P = detail::mixed_precision_t<A, B>;
   const complex<P> z{detail::in_precision<P>(b)};
   if constexpr (detail::full_complex<B>) {
-    // Scaled by the larger part, so that the squared magnitude neither overflows nor vanishes.
-    const P scale = detail::greater(z.re < 0 ? -z.re : z.re, z.im < 0 ? -z.im : z.im);
-    const complex<P> conjugate{z.re / scale, -z.im / scale};
-    return a * conjugate / (z.re * conjugate.re - z.im * conjugate.im);
+    return detail::quotient(complex<P>{detail::in_precision<P>(a)}, z);
   } else if constexpr (detail::nonreal<B>) {
     return a * imaginary<P>{-1} / z.im;
   } else if constexpr (detail::full_complex<A>) {

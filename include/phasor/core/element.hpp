@@ -1,6 +1,5 @@
 // How values are kept in memory, and how they are converted on the way in and out.
 #pragma once
-#include <limits>
 #include <phasor/core/complex.hpp>
 #include <phasor/core/narrow.hpp>
 #include <type_traits>
@@ -44,11 +43,6 @@ using stored_t = typename stored_as<V>::type;
 template <class From, class To>
 concept storable_as = std::is_same_v<From, To> || (number<From> && number<To> && (nonreal<To> || !nonreal<From>) &&
                                                    (floating<To> || !floating<From>) && !std::is_same_v<To, bool>);
-
-template <class T>
-inline constexpr T least_of = std::numeric_limits<T>::lowest();
-template <class T>
-inline constexpr T greatest_of = (std::numeric_limits<T>::max)();
 
 // Toward zero, with NaN as 0. C++ leaves what does not fit undefined, and CPUs and GPUs disagree.
 template <std::integral To, std::floating_point From>
