@@ -39,15 +39,19 @@ struct hpss_result {
 
 namespace detail {
 
+// No quotient is above 1, since -ffast-math turns an infinite one into NaN.
 template <class Real>
 struct share_of_sum {
+  static constexpr Real binary_from = 1e30F;  // such an exponent leaves nothing of any ratio below 1
   Real exponent, in_silence;
 
   PHASOR_HOST_DEVICE Real operator()(Real target, Real other) const {
-    if (std::isinf(exponent)) return target > other;
+    if (exponent >= binary_from) return target > other;
     if (target == 0 && other == 0) return in_silence;
-    const Real ratio = other / target;
-    return 1 / (1 + (exponent == 2 ? ratio * ratio : std::pow(ratio, exponent)));
+    const bool weaker = target < other;
+    const Real ratio = (weaker ? target : other) / (weaker ? other : target);
+    const Real power = exponent == 2 ? ratio * ratio : std::pow(ratio, exponent);
+    return (weaker ? power : 1) / (1 + power);
   }
 };
 

@@ -37,6 +37,13 @@ PHASOR_DETAIL_INLINE auto power(A base, B exponent) {
   else return std::pow(base, exponent);
 }
 
+// The exponential never overflows, which -ffast-math would turn into NaN.
+template <class Real>
+PHASOR_DETAIL_INLINE Real logistic(Real x) {
+  const Real decay = std::exp(-std::abs(x));
+  return (x < 0 ? decay : 1) / (1 + decay);
+}
+
 template <class T>
 PHASOR_DETAIL_INLINE bool is_nan(T x) {
   if constexpr (nonreal<T>) return std::isnan(full(x).re) || std::isnan(full(x).im);
@@ -73,7 +80,7 @@ PHASOR_DETAIL_UNARY(log, log, floating, log(full(a)))
 PHASOR_DETAIL_UNARY(log2, log2, floating_real, std::log2(a))
 PHASOR_DETAIL_UNARY(log10, log10, floating_real, common_log(a))
 PHASOR_DETAIL_UNARY(log1p, log1p, floating_real, std::log1p(a))
-PHASOR_DETAIL_UNARY(sigmoid, sigmoid, floating_real, 1 / (1 + std::exp(-a)))
+PHASOR_DETAIL_UNARY(sigmoid, sigmoid, floating_real, logistic(a))
 
 PHASOR_DETAIL_UNARY(sin, sin, floating_real, std::sin(a))
 PHASOR_DETAIL_UNARY(cos, cos, floating_real, std::cos(a))
