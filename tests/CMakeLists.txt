@@ -131,7 +131,8 @@ target_compile_options(concurrency PRIVATE -fsanitize=thread -g1)
 target_link_options(concurrency PRIVATE -fsanitize=thread)
 
 phasor_add_test(fast_math unit/fast_math.cpp)
-target_compile_options(fast_math PRIVATE -O2 -ffast-math $<$<CXX_COMPILER_ID:Clang>:-Wno-nan-infinity-disabled>)
+target_compile_options(fast_math PRIVATE -O2 -ffast-math
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-unknown-warning-option;-Wno-nan-infinity-disabled>")
 target_link_options(fast_math PRIVATE -ffast-math)
 
 add_library(plugin OBJECT unit/plugin.cpp)
