@@ -1,5 +1,12 @@
 // All of phasor but dsp/ctc.hpp and interop. `cuda_executor` is there when nvcc compiles it.
 #pragma once
+
+// These come first, so that a compiler's "included from" lines above a mistake's message are few.
+#include <phasor/expr/misuse.hpp>
+#include <phasor/expr/reductions.hpp>
+#include <phasor/expr/transform.hpp>
+
+// The rest.
 #include <phasor/dsp/adjoints.hpp>
 #include <phasor/dsp/analysis.hpp>
 #include <phasor/dsp/cepstrum.hpp>
@@ -15,6 +22,7 @@
 #include <phasor/dsp/speech_presets.hpp>
 #include <phasor/dsp/stft.hpp>
 #include <phasor/dsp/stft_stream.hpp>
+#include <phasor/dsp/usage.hpp>
 #include <phasor/exec/assign.hpp>
 #include <phasor/expr/generators.hpp>
 #include <phasor/expr/ragged_reductions.hpp>

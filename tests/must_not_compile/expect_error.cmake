@@ -1,6 +1,11 @@
-# Runs COMMAND, which must fail, and whose first error must match EXPECTED.
+# Runs COMMAND, which must fail, and whose first error must match EXPECTED. It may print MOST_LINES, if given.
 execute_process(COMMAND ${COMMAND} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
 string(REGEX MATCH "error[: ][^\n]*" first_error "${output}")
 if(status EQUAL 0 OR NOT first_error MATCHES "${EXPECTED}")
   message(FATAL_ERROR "The first error should match \"${EXPECTED}\", but the compiler said:\n${output}")
+endif()
+string(REGEX MATCHALL "\n" lines "${output}")
+list(LENGTH lines count)
+if(MOST_LINES AND count GREATER MOST_LINES)
+  message(FATAL_ERROR "The compiler should print at most ${MOST_LINES} lines, but printed ${count}:\n${output}")
 endif()

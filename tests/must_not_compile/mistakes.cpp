@@ -5,9 +5,27 @@ struct host_only {
   float operator()(float x) const { return x; }
 };
 
+struct host_only_step {
+  float operator()(float& total, float value) const { return total += value; }
+};
+
 struct host_only_pair {
   float operator()(float a, float b) const { return a + b; }
 };
+
+// A step that copies its state gets a warning. A right one gets none, and is compiled only as it is called.
+template <auto Step>
+constexpr bool is_warned_of = ph::detail::copies_state<decltype(Step), float, float>;
+static_assert(is_warned_of<host_only_pair{}>);
+static_assert(is_warned_of<[](const auto& total, float value) { return total + value; }>);
+static_assert(!is_warned_of<[](float& total, auto value) { return total += value; }>);
+static_assert(!is_warned_of<[]<class Value>(auto& total, Value value) { return total += value; }>);
+static_assert(!is_warned_of<[](auto&& total, auto value) { return std::forward<decltype(total)>(total) += value; }>);
+
+// A user's own overload wins over the advice, even with an argument to convert.
+template <class Values, class Lengths>
+int operator*(const ph::ragged<Values, Lengths>& batch, double gain);
+static_assert(std::is_same_v<decltype(ph::ragged{ph::hann(4), ph::sum(ph::iota(2))} * 2), int>);
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): nvcc would drop an unused function before compiling its kernels
 void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph::tensor<float, 2>& x,
@@ -56,12 +74,36 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::evaluate(ph::host_executor{}, ph::device_view(host.data(), {4}));
 #elif defined(HOST_VIEW_ON_GPU)         // a GPU executor cannot reach this host view
   ph::assign(ex, x, ph::view(host) * 2);
+#elif defined(RECURRENCE_AS_OPERAND)    // take its .values
+  ph::evaluate(ex, x * ph::wiener_mask(x, 1.0));
+#elif defined(RECURRENCE_ASSIGNED)      // take its .values
+  ph::assign(ex, x, ph::wiener_mask(x, 1.0));
+#elif defined(RECURRENCE_EVALUATED)     // take its .values
+  ph::evaluate(ex, ph::wiener_mask(x, 1.0));
+#elif defined(RAGGED_AS_OPERAND)        // does not take a ragged batch
+  ph::evaluate(ex, ph::rfft(ph::ragged{x, ph::iota(2)}));
+#elif defined(VECTOR_AS_OPERAND)        // so pass view
+  ph::evaluate(ex, ph::where(x > 0, x, host));
+#elif defined(FUNCTION_AS_OPERAND)      // so call it
+  ph::evaluate(ex, x * ph::hann);
+#elif defined(FUNCTION_AS_WINDOW)       // a window needs its length
+  ph::framing{16, {.hop = 4, .window = ph::hann}};
+#elif defined(AXIS_AS_ARGUMENT)         // write sum<-1>
+  ph::evaluate(ex, ph::sum(x, -1));
+#elif defined(NO_EXECUTOR)              // pass an executor first: assign
+  ph::assign(x, x * 2);
+#elif defined(TENSOR_WITHOUT_EXECUTOR)  // pass an executor first, as in tensor
+  ph::tensor<float, 2>{{2, 3}};
+#elif defined(NO_FRAMING)               // pass a framing
+  ph::evaluate(ex, ph::stft(x, 512, 128));
+#elif defined(COPIED_STATE)             // take the state by a reference
+  ph::recur([](auto total, auto value) { return total += value; }, 0.0, x);
 #elif defined(NVCC_HOST_ONLY_FUNCTOR)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::assign(ex, x, ph::map(host_only{}, x));
 #elif defined(NVCC_HOST_ONLY_EPILOGUE)  // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::assign(ex, x, ph::map(host_only{}, ph::overlap_add(ph::irfft(x, ph::fixed<16>), 4)));
 #elif defined(NVCC_HOST_ONLY_STEP)      // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
-  ph::assign(ex, x, ph::recur(host_only_pair{}, 0.0, x).values);
+  ph::assign(ex, x, ph::recur(host_only_step{}, 0.0, x).values);
 #elif defined(NVCC_HOST_ONLY_REDUCER)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::evaluate(ex, ph::reduce<-1>(host_only_pair{}, 0, x));
 #endif

@@ -1,5 +1,12 @@
 // Compiler plumbing: the index type and the macros that say where a function runs.
 #pragma once
+
+#if __cplusplus <= 201703L && !(defined(_MSVC_LANG) && _MSVC_LANG > 201703L)
+#error "phasor needs C++20, so compile with -std=c++20."
+// A missing file stops the compiler, which after #error alone would go on for thousands of lines.
+#include <phasor/core/stopping_here>
+#endif
+
 #include <cstddef>
 #include <cstdint>
 #include <phasor/core/version.hpp>

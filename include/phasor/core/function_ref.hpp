@@ -1,5 +1,6 @@
 // A borrowed callable, for passing a lambda to a function that should be compiled only once.
 #pragma once
+#include <phasor/core/config.hpp>
 
 namespace phasor::detail {
 

@@ -1,6 +1,7 @@
 // Which vector instructions the host's loops use. On x86 they are AVX2's whatever the compiler's flags, and are asked
 // for at run time, so that a plain build is fast and objects that were built differently can be linked.
 #pragma once
+#include <phasor/core/config.hpp>
 
 // The macros mark a function that may run only if has_vectors(). All that it calls is inlined, and so compiled alike.
 #if defined(__x86_64__) && defined(__GNUC__)

@@ -142,7 +142,8 @@ auto broadcast(const char* operation, const shape<RankA>& a, const shape<RankB>&
 template <int Axis, int Rank>
 consteval int axis_from_end() {
   static_assert(-Rank <= Axis && Axis < Rank, "phasor: the operand's rank is too low for this axis.");
-  return Axis < 0 ? Axis : Axis - Rank;
+  // A wrong axis is brought into range, so that no other error follows.
+  return lesser(greater(Axis < 0 ? Axis : Axis - Rank, -Rank), -1);
 }
 
 // All of them, if none is named.

@@ -24,6 +24,13 @@ class tensor : public shaped<Rank> {
   tensor(const Executor& ex, const shape<Rank>& extents)
       : shaped<Rank>{extents}, storage_{detail::backend<Executor>{ex}.allocate(bytes())}, space_{Executor::space} {}
 
+  template <int Given>
+  explicit tensor(const shape<Given>& /*extents*/) {
+    static_assert(Given < 0, "phasor: pass an executor first, as in tensor<float, 2>{ex, {2, 3}}.");
+  }
+  template <int Given>
+  explicit tensor(const detail::any_integer (&extents)[Given]) : tensor{shape<Given>{detail::coords_of(extents)}} {}
+
   T* data() const { return static_cast<T*>(storage_.get()); }
   memory_space space() const { return space_; }
 

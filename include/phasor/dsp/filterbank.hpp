@@ -40,6 +40,7 @@ class filterbank {
   auto operator()(const X& x) const {
     return detail::banded_product<detail::widening::seldom>("filterbank", matrix_, x);
   }
+  void operator()(detail::non_array) const;  // gives advice, and does not compile
 
   /// [..., bands] to [..., bins] by the transposed matrix: a gradient, or gains for the bands spread over their bins.
   template <expression X>

@@ -84,7 +84,8 @@ template <int Axis, class X>
 auto rank_filtered(const char* operation, const X& x, index_t below, index_t before, index_t after, pad_mode mode) {
   static_assert(std::is_arithmetic_v<value_of<X>>,
                 "phasor: only real values have an order, so take abs() or real() first.");
-  return filtered<Axis>(operation, ranked{{}, static_cast<int>(below)}, x, before, after, mode);
+  if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
+  else return filtered<Axis>(operation, ranked{{}, static_cast<int>(below)}, x, before, after, mode);
 }
 
 }  // namespace detail

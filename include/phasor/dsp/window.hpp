@@ -20,6 +20,11 @@ class window : public detail::node<detail::table_op<double, true>> {
   template <expression E>
   window(const E& e) : window{evaluated(e)} {}
 
+  template <class... Parameters>
+  window(window (*make)(index_t, Parameters...)) : window{make(1, Parameters{}...)} {
+    static_assert(sizeof...(Parameters) == SIZE_MAX, "phasor: a window needs its length, as in hann(512).");
+  }
+
   const std::vector<double>& samples() const { return op.values.values(); }
 
  private:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <phasor/core/host_allocation.hpp>
-#include <phasor/expr/leaf.hpp>
+#include <phasor/expr/misuse.hpp>
 #include <vector>
 
 namespace phasor::detail {
@@ -115,7 +115,8 @@ auto banded_product(const char* operation, const banded_matrix& matrix, const X&
   static_assert(floating<value_of<X>>, "phasor: this takes floating-point elements, so cast() the integers first.");
   if (x.extent(axis_from_end<-1, X::rank>()) != matrix.inputs)
     fail<shape_error>({operation, ": the shape ", x.shape(), " does not end in ", matrix.inputs});
-  return make_node(banded_op<Widens>{matrix}, as_node(x));
+  if constexpr (floating<value_of<X>>) return make_node(banded_op<Widens>{matrix}, as_node(x));
+  else return refused<X>::see_the_error_above;
 }
 
 }  // namespace phasor::detail

@@ -81,9 +81,10 @@ template <class T, detail::operand X>
 auto cast(const X& x) {
   using From = detail::value_of<X>;
   static_assert(detail::number<T>, "phasor: cast gives a number, so assign to a tensor to store a 16-bit type.");
-  static_assert(detail::nonreal<T> || std::is_same_v<T, bool> || !detail::nonreal<From>,
-                "phasor: this cast would drop an imaginary part, so take abs() or real() first.");
-  if constexpr (std::is_same_v<T, From> && !detail::is_weak<detail::node_of<X>>) return detail::as_node(x);
+  constexpr bool whole = detail::nonreal<T> || std::is_same_v<T, bool> || !detail::nonreal<From>;
+  static_assert(whole, "phasor: this cast would drop an imaginary part, so take abs() or real() first.");
+  if constexpr (!whole) return detail::refused<X>::see_the_error_above;
+  else if constexpr (std::is_same_v<T, From> && !detail::is_weak<detail::node_of<X>>) return detail::as_node(x);
   else if constexpr (!expression<X>) return detail::make_node(detail::scalar_op<T, false>{detail::convert_to<T>{}(x)});
   else return map(detail::convert_to<T>{}, x);
 }

@@ -44,13 +44,12 @@ inline constexpr error_growth growth_in_formula = error_growth::magnified;
 template <domain Domain, class Formula>
 struct builtin : builtin_functor {
   static constexpr const char* name = Formula::name;
+  static constexpr bool only_reals = Domain == domain::real || Domain == domain::floating_real;
   static constexpr error_growth errors = growth_in_formula<Formula>;
 
   template <class... T>
   PHASOR_DETAIL_INLINE auto operator()(T... x) const {
     static_assert((number<T> && ...), "phasor: arithmetic and maths functions take real or complex elements.");
-    static_assert((Domain != domain::real && Domain != domain::floating_real) || !(nonreal<T> || ...),
-                  "phasor: this operation is not defined for complex values, so take abs() or real() first.");
     if constexpr (loses_sign<T...> && compares<Formula>)
       return ((sign_of_number(x) < 0) || ...) ? Formula::apply(sign_of_number(x)...)
                                               : Formula::apply(static_cast<std::common_type_t<T...>>(x)...);
@@ -108,6 +107,7 @@ using std::abs, std::exp, std::log, std::pow, std::sqrt;
 
 #define PHASOR_DETAIL_UNARY(function, id, accepts, ...)                                                         \
   PHASOR_DETAIL_FORMULA(id, (auto a), __VA_ARGS__)                                                              \
+  PHASOR_DETAIL_LAST_RESORT(function, detail::non_array)                                                        \
   template <expression A>                                                                                       \
   auto function(const A& a) {                                                                                   \
     return detail::map_operands(detail::builtin<detail::domain::accepts, detail::formulas::id##_formula>{}, a); \
@@ -115,6 +115,8 @@ using std::abs, std::exp, std::log, std::pow, std::sqrt;
 
 #define PHASOR_DETAIL_BINARY(function, id, accepts, ...)                                  \
   PHASOR_DETAIL_FORMULA(id, (auto a, auto b), __VA_ARGS__)                                \
+  PHASOR_DETAIL_LAST_RESORT(function, detail::non_array, detail::any_argument)            \
+  PHASOR_DETAIL_LAST_RESORT(function, detail::other_argument, detail::non_array)          \
   template <class A, class B>                                                             \
     requires detail::operands_of_expression<A, B>                                         \
   auto function(const A& a, const B& b) {                                                 \

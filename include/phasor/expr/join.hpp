@@ -40,8 +40,11 @@ auto joined(const A& a, const B& b, const Rest&... rest) {
 /// The operands end to end along an axis. Their other extents must be equal.
 template <int Axis, expression First, expression... Rest>
 auto concat(const First& first, const Rest&... rest) {
-  static_assert(((Rest::rank == First::rank) && ...), "phasor: concat takes operands of one rank.");
-  return detail::joined<detail::axis_from_end<Axis, First::rank>()>(detail::as_node(first), detail::as_node(rest)...);
+  constexpr bool alike = ((Rest::rank == First::rank) && ...);
+  static_assert(alike, "phasor: concat takes operands of one rank.");
+  if constexpr (!alike) return detail::refused<First>::see_the_error_above;
+  else
+    return detail::joined<detail::axis_from_end<Axis, First::rank>()>(detail::as_node(first), detail::as_node(rest)...);
 }
 
 /// Operands of one shape along a new axis, which is the result's `Axis`.

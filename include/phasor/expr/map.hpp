@@ -1,5 +1,6 @@
 // Elementwise application of a functor, with broadcasting.
 #pragma once
+#include <phasor/expr/misuse.hpp>
 #include <phasor/expr/weak.hpp>
 
 namespace phasor {
@@ -26,11 +27,22 @@ struct map_op {
   bool operator==(const map_op& other) const { return same_bytes(functor, other.functor); }
 };
 
+template <class F>
+concept takes_only_reals = std::is_base_of_v<builtin_functor, F> && F::only_reals;
+
 template <class F, class... Nodes>
 auto map_settled(const F& functor, const Nodes&... operands) {
-  static_assert(std::is_invocable_v<const F&, const typename Nodes::value_type&...>,
-                "phasor: this function cannot be called, as a const object, with the operands' element types.");
-  return make_node(map_op<F>{functor}, operands...);
+  constexpr bool defined = !(takes_only_reals<F> && (nonreal<typename Nodes::value_type> || ...));
+  static_assert(defined, "phasor: this operation is not defined for complex values, so take abs() or real() first.");
+  if constexpr (!defined) {
+    return refused<F>::see_the_error_above;
+  } else {
+    constexpr bool callable = std::is_invocable_v<const F&, const typename Nodes::value_type&...>;
+    static_assert(callable,
+                  "phasor: this function cannot be called, as a const object, with the operands' element types.");
+    if constexpr (callable) return make_node(map_op<F>{functor}, operands...);
+    else return refused<F>::see_the_error_above;
+  }
 }
 
 template <class F, class... Operands>

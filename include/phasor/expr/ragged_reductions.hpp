@@ -70,7 +70,7 @@ auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
-  detail::require_at_least(0, ddof, "var", "ddof");
+  detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
   const ragged squares{abs2(detail::centred_values<axes>(x)), x.lengths};
   return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
                                  choice);

@@ -66,26 +66,66 @@ auto state_node(const Initial& initial) {
   }
 }
 
+// The initial state and the inputs as the step meets them.
+template <class Step, class Initial, class... Inputs>
+struct step_call {
+  using start = decltype(state_node<Step, Inputs...>(std::declval<const Initial&>()));
+  using state = typename start::value_type;
+  using precision = first_type_t<strong_precision_t<node_of<Inputs>...>, strong_precision_t<start>>;
+  template <class Input>
+  using input = typename decltype(settle<precision>(std::declval<node_of<Input>>()))::value_type;
+};
+
+// Whether the step would take a const state, and so cannot be changing it. Nothing is deduced from braces, so a generic
+// step that takes a reference is ruled out before its body is compiled.
+template <class Step, class State, class... Inputs>
+concept copies_state =
+    !std::is_empty_v<State> &&
+    (requires(const Step& step, const State& state, const Inputs&... inputs) { step({state}, inputs...); } ||
+     requires(const Step& step, const State& state, const Inputs&... inputs) {
+       step.template operator()<State>({state}, inputs...);
+     });
+
+template <class Step, class Call, class... Inputs>
+concept keeps_no_state = copies_state<Step, typename Call::state, typename Call::template input<Inputs>...>;
+
+template <int Axis, class Step, class Initial, class... Inputs>
+auto recurrence_of(const Step& step, const Initial& initial, const Inputs&... inputs) {
+  using Call = step_call<Step, Initial, Inputs...>;
+  constexpr bool callable =
+      std::is_class_v<Step> &&
+      std::is_invocable_v<const Step&, typename Call::state&, const typename Call::template input<Inputs>&...>;
+  static_assert(callable,
+                "phasor: this step cannot be called, as a const object, with the state and the inputs' element types.");
+  if constexpr (!callable) {
+    return refused<Step>::see_the_error_above;
+  } else {
+    const auto start = state_node<Step, Inputs...>(initial);
+    const auto bundled = make_node(map_op<bundle>{}, settle<typename Call::precision>(as_node(inputs))...);
+    constexpr int axis = axis_from_end<Axis, decltype(bundled)::rank>();
+    const auto values = make_node(recur_op<axis, Step, false>{step}, start, bundled);
+    const auto state = make_node(recur_op<axis, Step, true>{step}, start, bundled);
+    return recurrence<std::remove_const_t<decltype(values)>, std::remove_const_t<decltype(state)>>{values, state};
+  }
+}
+
 }  // namespace detail
 
 /// Calls step(state, inputs[t]...) for t = 0, 1, ... along an axis, by default the frames. The step changes `state`
 /// through a reference and returns the value at t. `initial` is a number, a struct, or an expression with extent 1
 /// along the axis, such as an earlier recurrence's state.
 template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
+  requires(!detail::keeps_no_state<Step, detail::step_call<Step, Initial, Inputs...>, Inputs...>)
 auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
-  using namespace detail;
-  const auto start = state_node<Step, Inputs...>(initial);
-  using Start = std::remove_const_t<decltype(start)>;
-  using P = first_type_t<strong_precision_t<node_of<Inputs>...>, strong_precision_t<Start>>;
-  static_assert(
-      std::is_class_v<Step> && std::is_invocable_v<const Step&, typename Start::value_type&,
-                                                   const typename decltype(settle<P>(as_node(inputs)))::value_type&...>,
-      "phasor: this step cannot be called, as a const object, with the state and the inputs' element types.");
-  const auto bundled = make_node(map_op<bundle>{}, settle<P>(as_node(inputs))...);
-  constexpr int axis = axis_from_end<Axis, decltype(bundled)::rank>();
-  const auto values = make_node(recur_op<axis, Step, false>{step}, start, bundled);
-  const auto state = make_node(recur_op<axis, Step, true>{step}, start, bundled);
-  return recurrence<std::remove_const_t<decltype(values)>, std::remove_const_t<decltype(state)>>{values, state};
+  return detail::recurrence_of<Axis>(step, initial, inputs...);
+}
+
+// An overload, so that the warning falls on the caller's line. One in a system header would not be shown.
+template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
+  requires detail::keeps_no_state<Step, detail::step_call<Step, Initial, Inputs...>, Inputs...>
+[[deprecated("phasor: this step cannot change its state, so take the state by a reference that is not const.")]]
+auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
+  return detail::recurrence_of<Axis>(step, initial, inputs...);
 }
 
 }  // namespace phasor

@@ -115,7 +115,8 @@ auto extremum(const char* operation, const X& x, Keep choice) {
   const auto candidates = reduced_part<Axes>(x.shape());
   if (candidates.size() == 0)
     fail<shape_error>({operation, ": the shape ", x.shape(), " has no elements along the axes to reduce"});
-  if constexpr (!Position) return with_dims<Axes>(reduced<Axes>(extreme<Sign>{}, as_node(x)), choice);
+  if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
+  else if constexpr (!Position) return with_dims<Axes>(reduced<Axes>(extreme<Sign>{}, as_node(x)), choice);
   else
     return with_dims<Axes>(
         map(take_index{}, reduced<Axes>(extreme<Sign>{}, map(attach_index{}, x, counting(candidates)))), choice);
@@ -154,6 +155,7 @@ auto sum(const X& x, Keep choice = {}) {
   return detail::with_dims<axes>(detail::reduced<axes>(detail::add_up{}, detail::summable(x)), choice);
 }
 
+// The parentheses keep function-like macros named min and max, such as <windows.h>'s, from expanding.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto(min)(const X& x, Keep choice = {}) {
   return detail::extremum<-1, false, detail::axes_of<X::rank, Axes...>()>("min", x, choice);

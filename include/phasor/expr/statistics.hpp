@@ -49,7 +49,7 @@ struct inverse_deviation : builtin_functor {
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
-  detail::require_at_least(0, ddof, "var", "ddof");
+  detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
   const auto freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
   return detail::with_dims<axes>(
       sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / static_cast<double>(freedom), choice);

@@ -25,6 +25,9 @@ struct tie_function {
   tied<node_of<First>, node_of<Rest>...> operator()(const First& first, const Rest&... rest) const {
     return {{{as_node(first)}, {as_node(rest)}...}};
   }
+  // These give advice, and do not compile.
+  void operator()(non_array, any_argument = {}, any_argument = {}) const;
+  void operator()(other_argument, non_array, any_argument = {}) const;
 };
 
 template <class... Nodes>

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <phasor/expr/index_views.hpp>
 #include <phasor/expr/length.hpp>
+#include <phasor/expr/misuse.hpp>
 #include <phasor/fft/kind.hpp>
 
 namespace phasor {
@@ -49,7 +50,8 @@ auto transform(const X& x, Length length, fft_norm norm) {
   require_at_least(1, n, name_of(Kind), "the transform length");
   constexpr bool plain = fixed_value<Length> == runtime_length || (axis == -1 && !OfSeveral);
   const transform_op<Kind, fixed_value<Length>, plain ? 0 : axis> op{n, scale_of(Kind, n, norm)};
-  return swapped<axis, -1>(make_node(op, swapped<axis, -1>(as_node(x))));
+  if constexpr (Kind == fft_kind::rfft && nonreal<value_of<X>>) return refused<X>::see_the_error_above;
+  else return swapped<axis, -1>(make_node(op, swapped<axis, -1>(as_node(x))));
 }
 
 }  // namespace detail
