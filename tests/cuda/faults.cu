@@ -112,7 +112,7 @@ TEST_CASE("any call that runs out of memory throws out_of_memory") {
 TEST_CASE("a table whose upload runs out of memory is tried again") {
   const ph::cuda_executor gpu;
   next_stream = cudaErrorMemoryAllocation;
-  const float* const table = ph::detail::backend<ph::cuda_executor>{gpu}.table<float>(ph::detail::table{{4, 5}});
+  const auto* const table = ph::detail::backend<ph::cuda_executor>{gpu}.table<float>(ph::detail::table{{4, 5}});
   CHECK(next_stream == cudaSuccess);
   float copy[2]{};
   REQUIRE(cudaMemcpy(copy, table, sizeof copy, cudaMemcpyDeviceToHost) == cudaSuccess);

@@ -7,7 +7,7 @@ extern "C" [[gnu::visibility("default")]] float first_bin(const float* samples, 
 
 // Made before the library first uses the registry, and adds to it while the library is being unloaded.
 static const struct last_user {
-  ~last_user() {
+  ~last_user() {  // NOLINT(bugprone-exception-escape): an exception fails the test
     const float samples[5]{};
     first_bin(samples, 5);
   }

@@ -78,7 +78,7 @@ class cuda_context {
     if (free_if_current()) return;
     if (primary_) with_pushed(primary_, [&] { free_if_current(); });
     else postponed().add({id_, free});
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it then goes with its context
+  } catch (...) {  // NOLINT(bugprone-empty-catch): what cannot be put off goes with its context
   }
 
  private:
