@@ -73,17 +73,23 @@ struct weighted_sum {
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    constexpr int block = 32;  // few enough terms to be summed plainly
+    if (near.before() + near.after() < block) return plain_sum(near, -near.before(), near.after()) * scale;
     compensated<T> sum{};
     PHASOR_DETAIL_ROLLED
-    for (int offset = -near.before(); offset <= near.after();) {
-      T part{};
-      PHASOR_DETAIL_ROLLED
-      for (const int last = lesser(offset + block - 1, near.after()); offset <= last; ++offset)
-        part += near[offset] * weights[offset + near.before()];
-      sum.add(part);
-    }
+    for (int first = -near.before(); first <= near.after(); first += block)
+      sum.add(plain_sum(near, first, lesser(first + block - 1, near.after())));
     return static_cast<T>(sum) * scale;
+  }
+
+ private:
+  static constexpr int block = 32;  // too few terms to drift
+
+  template <class T>
+  PHASOR_DETAIL_INLINE T plain_sum(const neighbours<T>& near, int first, int last) const {
+    T sum{};
+    PHASOR_DETAIL_ROLLED
+    for (int offset = first; offset <= last; ++offset) sum += near[offset] * weights[offset + near.before()];
+    return sum;
   }
 };
 
