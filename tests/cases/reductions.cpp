@@ -117,11 +117,15 @@ TEST_CASE_FIXTURE(arrays, "variance and standardisation survive a large mean") {
 }
 
 TEST_CASE_FIXTURE(arrays, "a constant has no variance, and standardises to 0") {
-  const floats values(2000, -13.8155106F), zeros(2000);
+  floats values(2000, -13.8155106F);
+  const floats zeros(2000);
   const auto x = ph::evaluate(ex, ph::view(values, {2, 250, 4}));
   CHECK(ph::to_vector(ex, ph::var<1, 2>(x, ph::keepdims)) == floats{0, 0});
   CHECK(ph::to_vector(ex, ph::standardize<1, 2>(x, 1e-12)) == zeros);
   CHECK(ph::to_vector(ex, ph::standardize<1, 2>(x)) == zeros);
+  values.back() = NAN;
+  const floats means = ph::to_vector(ex, ph::mean<1, 2>(ph::evaluate(ex, ph::view(values, x.shape())), ph::keepdims));
+  CHECK((means[0] == values[0] && std::isnan(means[1])));
 }
 
 TEST_CASE_FIXTURE(arrays, "running sums, in one pass and in several, and in place") {

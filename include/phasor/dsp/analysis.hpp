@@ -103,7 +103,8 @@ auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
 
   const auto power = abs2(rfft(detrended(frame(x, width, hop), options.detrend) * taper, n_fft));
   const auto sides = one_sided_weights<-1>(power.extent(-1), n_fft, 2);
-  if constexpr (Average == psd_average::mean) return mean<-2>(power) * (sides / divisor);
+  if constexpr (Average == psd_average::mean)
+    return sum<-2>(power) * (sides / (divisor * static_cast<double>(power.extent(-2))));
   else return median<-2>(power) * (sides / (divisor * median_bias(power.extent(-2))));
 }
 

@@ -1,5 +1,5 @@
-// The mean that is subtracted to centre some values. It is exact when they are all equal, which a sum over a count is
-// not, so a constant is centred to 0 and has no variance. It still takes one reduction.
+// A mean that is exact when the values are all equal, which a sum over a count is not. So a constant is centred to 0
+// and has no variance. It still takes one reduction.
 #pragma once
 #include <phasor/expr/reductions.hpp>
 
@@ -53,15 +53,17 @@ struct to_level : builtin_functor {
 
   template <class V, class Real = precision_t<V>>
   PHASOR_DETAIL_INLINE V operator()(const bounded_sum<V>& all, index_t count) const {
-    return by_parts([](Real mean, Real least, Real greatest) { return least == greatest ? least : mean; },
-                    all.sum / static_cast<Real>(count), all.least, all.greatest);
+    return by_parts(
+        [](Real mean, Real least, Real greatest) { return least == greatest && !is_nan(mean) ? least : mean; },
+        all.sum / static_cast<Real>(count), all.least, all.greatest);
   }
 };
 
 // The level of `count` values along the axes, which are kept. `counts` may mark which values those are.
 template <axis_set Axes, class X, class Count, class... Counts>
 auto level_of(const X& x, const Count& count, const Counts&... counts) {
-  if constexpr (!floating<value_of<X>>) return level_of<Axes>(x * 1.0, count, counts...);
+  static_assert(number<value_of<X>>, "phasor: sums take real or complex elements.");
+  if constexpr (std::is_integral_v<value_of<X>>) return level_of<Axes>(x * 1.0, count, counts...);
   else return map(to_level{}, reduced<Axes>(add_with_bounds{}, map(as_term{}, x, counts...)), count);
 }
 

@@ -32,12 +32,6 @@ auto in_floating_point(const X& x) {
   else return cast<double>(x);
 }
 
-template <axis_set Axes, class Values, class Lengths>
-auto centred_values(const ragged<Values, Lengths>& x) {
-  const auto values = in_floating_point(x.values);
-  return values - level_of<Axes>(values, ragged_count<Axes>(x), within_lengths(x));
-}
-
 template <int Sign, bool Position, int... Axes, class Values, class Lengths, class Keep>
 auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Keep choice) {
   const auto candidates = fill_padding(x, extreme<Sign>::template identity<value_of<Values>>());
@@ -63,15 +57,16 @@ auto sum(const ragged<Values, Lengths>& x, Keep choice = {}) {
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
-  const ragged terms{detail::in_floating_point(x.values), x.lengths};
-  return detail::with_dims<axes>(sum<Axes...>(terms, keepdims) / detail::ragged_count<axes>(x), choice);
+  const auto values = detail::in_floating_point(x.values);
+  return detail::with_dims<axes>(
+      detail::level_of<axes>(values, detail::ragged_count<axes>(x), detail::within_lengths(x)), choice);
 }
 
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
   detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
-  const ragged squares{abs2(detail::centred_values<axes>(x)), x.lengths};
+  const ragged squares{abs2(x.values - mean<Axes...>(x, keepdims)), x.lengths};
   return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
                                  choice);
 }
@@ -85,9 +80,8 @@ auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   const ragged kept{detail::make_node(detail::kept_op{}, detail::as_node(x.values)), x.lengths};
-  constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
   const auto gain = map(detail::inverse_deviation{}, var<Axes...>(kept, keepdims) + epsilon);
-  return detail::zero_padded(detail::centred_values<axes>(kept) * gain, x.lengths);
+  return detail::zero_padded((kept.values - mean<Axes...>(kept, keepdims)) * gain, x.lengths);
 }
 
 /// An empty item gives the greatest value of its type, or infinity.

@@ -5,32 +5,31 @@
 namespace phasor {
 namespace detail {
 
-// A sum of 64-bit integers can overflow where their mean does not.
-template <class X>
-auto averageable(const X& x) {
-  if constexpr (std::is_integral_v<value_of<X>> && sizeof(value_of<X>) == sizeof(index_t)) return x * 1.0;
-  else return as_node(x);
+// With the axes kept.
+template <axis_set Axes, class X>
+auto sum_over_count(const X& x, index_t count) {
+  return reduced<Axes>(add_up{}, summable(x)) / static_cast<double>(count);
 }
 
 }  // namespace detail
 
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const X& x, Keep choice = {}) {
-  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
-  const auto count = static_cast<double>(detail::reduced_part<axes>(x.shape()).size());
-  return detail::with_dims<axes>(sum<Axes...>(detail::averageable(x), keepdims) / count, choice);
+  using namespace detail;
+  constexpr auto axes = axes_of<X::rank, Axes...>();
+  const index_t count = reduced_part<axes>(x.shape()).size();
+  // Short integers have an exact sum. A fused kernel that mixes channels has no registers for bounds.
+  constexpr bool short_integers = !floating<value_of<X>> && sizeof(value_of<X>) < sizeof(index_t);
+  constexpr bool mixes = transform_count<node_of<X>> > 0 && axes % axis_bit(-3) == 0 && std::is_same_v<Keep, drop_dims>;
+  if constexpr (short_integers || mixes) return with_dims<axes>(sum_over_count<axes>(x, count), choice);
+  else return with_dims<axes>(level_of<axes>(x, count), choice);
 }
 
 namespace detail {
 
 template <int... Axes>
 struct centred {
-  template <class X>
-  auto operator()(const X& x) const {
-    static_assert(number<value_of<X>>, "phasor: sums take real or complex elements.");
-    constexpr auto axes = axes_of<X::rank, Axes...>();
-    return x - level_of<axes>(x, reduced_part<axes>(x.shape()).size());
-  }
+  auto operator()(const auto& x) const { return x - mean<Axes...>(x, keepdims); }
 };
 
 // What has no deviation is already 0, and stays so.
@@ -51,8 +50,8 @@ auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
   detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
   const auto freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
-  return detail::with_dims<axes>(
-      sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), keepdims) / static_cast<double>(freedom), choice);
+  return detail::with_dims<axes>(detail::sum_over_count<axes>(abs2(let(x, detail::centred<Axes...>{})), freedom),
+                                 choice);
 }
 template <int... Axes, expression X>
 auto var(const X& x, index_t ddof) {
@@ -65,7 +64,10 @@ auto standardize(const X& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-1>(x).");
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   return let(let(x, detail::centred<Axes...>{}), [epsilon](const auto& distance) {
-    return distance * map(detail::inverse_deviation{}, mean<Axes...>(abs2(distance), keepdims) + epsilon);
+    constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+    const auto variance =
+        detail::sum_over_count<axes>(abs2(distance), detail::reduced_part<axes>(distance.shape()).size());
+    return distance * map(detail::inverse_deviation{}, variance + epsilon);
   });
 }
 
