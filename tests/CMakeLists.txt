@@ -91,7 +91,7 @@ function(phasor_add_cases program)
   target_link_libraries(emulated_${program} PRIVATE emulator sanitized)
 endfunction()
 
-phasor_add_cases(arrays elementwise index_views reductions shapes HOST unit/numbers.cpp unit/precision.cpp)
+phasor_add_cases(arrays elementwise index_views medians reductions shapes HOST unit/numbers.cpp unit/precision.cpp)
 phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)

@@ -1,5 +1,6 @@
 // Smoothing over neighbouring bins or frames, and medians.
 #pragma once
+#include <cstring>
 #include <limits>
 #include <phasor/dsp/window.hpp>
 #include <phasor/expr/filter.hpp>
@@ -22,22 +23,51 @@ struct order_of {
 #endif
       return clamped(x, low, high);
   }
+
+  // A value from low up to, but not including, high, that halves the bit patterns between them.
+  PHASOR_DETAIL_INLINE static T halfway(T low, T high) {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>((low >> 1) + (high >> 1) + (low & high & 1));
+    } else {
+      using Real = std::conditional_t<sizeof(T) == 4, float, double>;
+      using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+      const auto ordered = [](Bits bits) { return bits < 0 ? bits ^ order_of<Bits>::highest : bits; };  // and back
+      const Bits middle = order_of<Bits>::halfway(ordered(bits_as<Bits>(static_cast<Real>(low))),
+                                                  ordered(bits_as<Bits>(static_cast<Real>(high))));
+      const T value = bits_as<Real>(ordered(middle));
+      return low < value && value < high ? value : low;
+    }
+  }
+
+ private:
+  template <class To, class From>
+  PHASOR_DETAIL_INLINE static To bits_as(From from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+  }
 };
 
-// The neighbour with this many of the others below it, or NaN if any is.
-struct ranked : builtin_functor {
+// Two values that are next to each other in order.
+template <class T>
+struct in_order {
+  T previous, value;
+};
+
+// Finds the neighbour with this many of the others below it, and the one before that. Both are NaN if any is.
+struct rank_search : builtin_functor {
   static constexpr int kept = 16;
   int below;
 
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    return below < kept ? by_insertion(near) : by_counting(near);
+  PHASOR_DETAIL_INLINE in_order<T> find(const neighbours<T>& near) const {
+    return below < kept ? by_insertion(near) : by_bisection(near);
   }
 
  private:
   // Keeps the least values in order, in registers and without branches. Padding puts the one wanted in the last place.
   template <class T>
-  PHASOR_DETAIL_INLINE T by_insertion(const neighbours<T>& near) const {
+  PHASOR_DETAIL_INLINE in_order<T> by_insertion(const neighbours<T>& near) const {
     using order = order_of<T>;
     T least[kept];
     PHASOR_DETAIL_UNROLL
@@ -45,47 +75,70 @@ struct ranked : builtin_functor {
     PHASOR_DETAIL_ROLLED
     for (int offset = -near.before(); offset <= near.after(); ++offset) {
       const T value = near[offset];
-      if (is_nan(value)) return value;
+      if (is_nan(value)) return {value, value};
       PHASOR_DETAIL_UNROLL
       for (int i = kept - 1; i >= 0; --i)
         least[i] = order::between(value, i > 0 ? least[i - 1] : order::lowest, least[i]);
     }
-    return least[kept - 1];
+    return {least[kept - 2], least[kept - 1]};
   }
 
-  // Counts the values below a candidate, and on a miss rules out that side of it. The search for the next one starts a
-  // golden section further on, so that sorted values take no more tries than shuffled ones.
+  // Each pass halves the range that holds the answer, and draws it in to values that occur. So the order of the values
+  // does not matter, and there is at most a pass for each bit of T: usually about log2 of their number.
   template <class T>
-  PHASOR_DETAIL_INLINE T by_counting(const neighbours<T>& near) const {
-    const int count = near.before() + 1 + near.after(), leap = count / 8 * 5;
-    T low{}, high{};
-    bool has_low = false, has_high = false;
+  PHASOR_DETAIL_INLINE in_order<T> by_bisection(const neighbours<T>& near) const {
+    using order = order_of<T>;
+    T low = order::highest, high = order::lowest;
     PHASOR_DETAIL_ROLLED
-    for (int tried = 0;; tried = tried + 1 < count ? tried + 1 : 0) {
-      const T candidate = near[tried - near.before()];
-      if ((has_low && candidate <= low) || (has_high && candidate >= high)) continue;
-      int less = 0, equal = 0;
+    for (int offset = -near.before(); offset <= near.after(); ++offset) {
+      const T value = near[offset];
+      if (is_nan(value)) return {value, value};
+      low = lesser(low, value);
+      high = greater(high, value);
+    }
+    PHASOR_DETAIL_ROLLED
+    while (low < high) {
+      const T pivot = order::halfway(low, high);
+      T under = low, over = high;  // the nearest values on each side
+      int at_most = 0;
       PHASOR_DETAIL_ROLLED
       for (int offset = -near.before(); offset <= near.after(); ++offset) {
         const T value = near[offset];
-        if (is_nan(value)) return value;
-        less += value < candidate;
-        equal += value == candidate;
+        at_most += value <= pivot;
+        if (under < value && value <= pivot) under = value;
+        if (pivot < value && value < over) over = value;
       }
-      if (less <= below && below < less + equal) return candidate;
-      (below < less ? high : low) = candidate;
-      (below < less ? has_high : has_low) = true;
-      tried = (tried + leap) % count;
+      if (at_most == below) return {under, over};
+      if (at_most < below) low = over;
+      else high = under;
     }
+    return {low, low};
   }
 };
 
-template <int Axis, class X>
+struct ranked : rank_search {
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
+    return find(near).value;
+  }
+};
+
+// The middle one of the neighbours, or the mean of the middle two.
+struct middle : rank_search {
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
+    const auto [previous, value] = find(near);
+    const bool is_odd = (near.before() + near.after()) % 2 == 0;
+    return is_odd || previous == value ? value : previous / 2 + value / 2;
+  }
+};
+
+template <int Axis, class Ranked, class X>
 auto rank_filtered(const char* operation, const X& x, index_t below, index_t before, index_t after, pad_mode mode) {
   static_assert(std::is_arithmetic_v<value_of<X>>,
                 "phasor: only real values have an order, so take abs() or real() first.");
   if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
-  else return filtered<Axis>(operation, ranked{{}, static_cast<int>(below)}, x, before, after, mode);
+  else return filtered<Axis>(operation, Ranked{{{}, static_cast<int>(below)}}, x, before, after, mode);
 }
 
 }  // namespace detail
@@ -111,7 +164,7 @@ auto smooth(const X& x, const window& weights, pad_mode mode = pad_mode::symmetr
 template <int Axis = -1, expression X>
 auto median_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
   detail::require_at_least(1, width, "median_filter", "the width");
-  return detail::rank_filtered<Axis>("median_filter", x, width / 2, width / 2, (width - 1) / 2, mode);
+  return detail::rank_filtered<Axis, detail::ranked>("median_filter", x, width / 2, width / 2, (width - 1) / 2, mode);
 }
 
 /// NumPy's median along one axis, which is dropped unless `keepdims` follows.
@@ -121,11 +174,13 @@ auto median(const X& x, Keep choice = {}) {
   const index_t count = x.extent(axis);
   detail::require_at_least(1, count, "median", "the extent of the axis");
   // Filters are lazy, so only the first element of each is worked out, and its neighbours are the whole axis.
-  const auto with_below = [&](index_t below) {
-    return slice<axis>(detail::rank_filtered<axis>("median", x, below, 0, count - 1, pad_mode::edge), 0, 1);
+  const auto middle_of = [&](const auto& values) {
+    const auto all =
+        detail::rank_filtered<axis, detail::middle>("median", values, count / 2, 0, count - 1, pad_mode::edge);
+    return detail::with_dims<detail::axis_bit(axis)>(slice<axis>(all, 0, 1), choice);
   };
-  return detail::with_dims<detail::axis_bit(axis)>(with_below((count - 1) / 2) * 0.5 + with_below(count / 2) * 0.5,
-                                                   choice);
+  if constexpr (detail::floating<detail::value_of<X>>) return middle_of(x);
+  else return middle_of(x * 1.0);
 }
 
 }  // namespace phasor

@@ -1,0 +1,67 @@
+// Medians of data in the orders that defeat a search by pivots, against a sort.
+#include <algorithm>
+
+#include "support/testing.hpp"
+
+namespace median_tests {
+
+namespace {
+
+template <class T>
+std::vector<std::vector<T>> awkward_rows(index_t count) {
+  using limits = std::numeric_limits<T>;
+  dice random{1};
+  const T extremes[] = {limits::lowest(), limits::denorm_min(), limits::infinity(), static_cast<T>(-0.0),
+                        limits::max()};
+  std::vector<std::vector<T>> rows(9);
+  for (index_t i = 0; i < count; ++i) {
+    const index_t values[] = {i, -i, std::min(i, count - i), 7, i % 2, i % 5 - 2, random.between(-1000, 1000)};
+    for (int row = 0; row < 7; ++row) rows[row].push_back(static_cast<T>(values[row]));
+    rows[7].push_back(static_cast<T>(std::ldexp(i % 3 - 0.5, static_cast<int>(i % (limits::digits - 2)))));
+    rows[8].push_back(extremes[random.between(0, 4)]);
+  }
+  return rows;
+}
+
+template <class T>
+std::vector<T> sorted(std::vector<T> values) {
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
+}  // namespace
+
+TEST_CASE_TEMPLATE("medians in every order", T, float, double, int) {
+  const test_executor ex;
+  using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  for (const index_t count : {1, 2, 30, 31, 32, 33, 200}) {
+    CAPTURE(count);
+    for (const std::vector<T>& row : awkward_rows<T>(count)) {
+      const auto x = tensor_of<T>(ex, row);
+      const std::vector<T> order = sorted(row);
+      const Real lower = order[(count - 1) / 2], upper = order[count / 2];
+      const ph::tensor<Real, 1> median{ex, {1}};
+      ph::assign(ex, median, ph::median(x, ph::keepdims));
+      CHECK(ph::to_vector(ex, median)[0] == (lower == upper ? upper : lower / 2 + upper / 2));
+
+      constexpr index_t width = 40;
+      std::vector<T> expected;
+      for (index_t centre = 0; centre < count; ++centre) {
+        std::vector<T> near;
+        for (index_t i = centre - width / 2; i < centre + width / 2; ++i)
+          near.push_back(row[std::clamp<index_t>(i, 0, count - 1)]);
+        expected.push_back(sorted(near)[width / 2]);
+      }
+      CHECK(ph::to_vector(ex, ph::median_filter(x, width, ph::pad_mode::edge)) == expected);
+    }
+  }
+}
+
+// A search that tried the values in turn would take hours.
+TEST_CASE("the median of a long sorted row") {
+  const test_executor ex;
+  const index_t count = on_host ? 1000000 : 10000;
+  CHECK(ph::to_vector(ex, ph::median(ramp(ex, ph::shape{count}), ph::keepdims))[0] == (count + 1) / 2.0);
+}
+
+}  // namespace median_tests
