@@ -19,8 +19,8 @@ done
 forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp")
 forbid "write <phasor/folder/name.hpp>" < <(includes . | grep '"')
 forbid "interop is opt-in" < <(includes phasor.hpp | grep /interop/)
-forbid "outside interop, only exec/cu* may include more than the standard library" \
-  < <(includes . --exclude-dir=interop --exclude='cu[df]*' | grep -vE '<(phasor/.*|[a-z_]+)>')
+forbid "outside interop, only exec/cu* may include more than the standard library, and exec/fork.hpp pthread.h" \
+  < <(includes . --exclude-dir=interop --exclude='cu[df]*' | grep -vE '<(phasor/.*|[a-z_]+)>|/fork.hpp:.*<pthread.h>')
 forbid "only phasor.hpp, interop and exec/cu* may include what needs the toolkit" \
   < <(includes . --exclude-dir=interop --exclude='cu[df]*' --exclude=phasor.hpp | grep '<phasor/exec/cu')
 

@@ -1,4 +1,9 @@
 // The registry's logic and the host's threads, under ThreadSanitizer.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <latch>
 #include <thread>
 
 #include "support/testing.hpp"
@@ -20,6 +25,15 @@ struct cache_fixture {
     return cache.acquire({0, kind, id}, bytes, this, [&] { return make(bytes); });
   }
 };
+
+// Whether `holds` returns true in a child of this process, within a few seconds.
+template <class F>
+bool in_a_child(const F& holds) {
+  const pid_t child = fork();
+  if (child == 0) alarm(10), _exit(holds() ? 0 : 1);
+  int status = -1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
 
 }  // namespace
 
@@ -51,6 +65,44 @@ TEST_CASE_FIXTURE(cache_fixture, "scratch is lent to one holder at a time, and g
   CHECK(cache.stats().misses == 2);
   get(1, resource_kind::scratch, 250);
   CHECK((alive == 1 && cache.stats().bytes == 250));
+}
+
+TEST_CASE_FIXTURE(cache_fixture, "pinned scratch is lent again, and outlasts larger blocks") {
+  const auto pin = get(1, resource_kind::scratch).pin();
+  CHECK(get(1, resource_kind::scratch).get() == pin.get());
+  get(1, resource_kind::scratch, 150);
+  CHECK(alive == 2);
+}
+
+TEST_CASE_FIXTURE(cache_fixture, "what graphs pin does not make a repeated assignment allocate") {
+  const auto pin = get(1, resource_kind::plan, 250).pin();
+  for (int call = 0; call < 3; ++call) {
+    auto all = get(2);
+    cache.finish(all);
+  }
+  CHECK(cache.stats().misses == 2);
+}
+
+TEST_CASE_FIXTURE(cache_fixture, "the cost of a miss does not grow with the entries, whether idle, pinned or lent") {
+  std::uint64_t serial = 0;
+  const auto time_misses = [&] {
+    cache.set_limit(cache.stats().bytes);
+    auto least = std::chrono::steady_clock::duration::max();
+    for (int run = 0; run < 20; ++run) {
+      const auto start = std::chrono::steady_clock::now();
+      for (int i = 0; i < 10; ++i) get(++serial), get(0, resource_kind::scratch, 100 + serial), cache.trim();
+      least = std::min(least, std::chrono::steady_clock::now() - start);
+    }
+    return least.count();
+  };
+  const auto when_empty = time_misses();
+  std::vector<resource_cache::lease> held;
+  for (int i = 0; i < 10000; ++i) {
+    held.push_back(get(++serial).pin());
+    held.push_back(get(0, resource_kind::scratch));
+    get(++serial);
+  }
+  CHECK(time_misses() < 20 * when_empty);
 }
 
 TEST_CASE_FIXTURE(cache_fixture, "a failure to make an entry leaves the cache usable") {
@@ -95,11 +147,43 @@ TEST_CASE_FIXTURE(cache_fixture, "threads acquire, fail, evict and clear at once
   CHECK((alive == 0 && cache.stats().bytes == 0));
 }
 
+TEST_CASE("a child of fork can use the registry, and frees what other threads held") {
+  const ph::host_executor ex{1};
+  const auto block = [] {
+    return global_cache().acquire({0, resource_kind::scratch}, 1, nullptr, [] { return resource{{}, 1}; });
+  };
+  ph::registry::clear();
+  const auto own = block();
+  const std::size_t own_bytes = ph::registry::stats().bytes;
+
+  std::latch started{1};
+  std::atomic<bool> done{false};
+  std::thread other{[&] {
+    const auto held = block();
+    started.count_down();
+    while (!done) block();
+  }};
+  started.wait();
+  const float samples[] = {1, 2, 3};
+  const auto works = [&] {
+    const float sum = ph::to_vector(ex, ph::rfft(ph::host_view(samples, {3})))[0].re;
+    ph::registry::clear();
+    return sum == 6 && ph::registry::stats().bytes == own_bytes;
+  };
+  int children = 0;
+  while (children < 20 && in_a_child(works)) ++children;
+  done = true;
+  other.join();
+  CHECK(children == 20);
+}
+
 TEST_CASE("the host's results do not depend on its threads") {
   const std::vector<float> samples = dice{1}.noise<float>(200000);
-  const ph::framing framing{200, {.hop = 70}};
-  const auto e = ph::istft(ph::stft(ph::view(samples, {2, 100000}), framing), framing);
-  CHECK(ph::to_vector(ph::host_executor{5}, e) == ph::to_vector(ph::host_executor{1}, e));
+  for (const auto& [n_fft, length] : {std::pair{200, 100000}, {8192, 30000}}) {  // the second's tiles carry their sums
+    const ph::framing framing{n_fft, {.hop = n_fft / 3 + 4}};
+    const auto e = ph::istft(ph::stft(ph::host_view(samples.data(), {2, length}), framing), framing);
+    CHECK(ph::to_vector(ph::host_executor{5}, e) == ph::to_vector(ph::host_executor{1}, e));
+  }
 }
 
 TEST_CASE("an exception from a functor reaches the caller") {

@@ -18,8 +18,8 @@ namespace phasor::detail {
 inline constexpr int vector_bytes = 32;
 
 inline bool has_vectors() {
-  static const bool has = (__builtin_cpu_init(), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
-  return has;
+  __builtin_cpu_init();  // which returns at once after the first time
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 #else
 inline constexpr int vector_bytes = 16;

@@ -23,8 +23,10 @@ class host_executor {
   }
 
   int threads() const {
-    static const int cores = detail::greater(static_cast<int>(std::thread::hardware_concurrency()), 1);
-    return threads_ > 0 ? threads_ : cores;
+    if (threads_ > 0) return threads_;
+    static std::atomic<int> cores{0};  // not initialised on first use, which takes a lock that a fork could orphan
+    if (cores == 0) cores = detail::greater(static_cast<int>(std::thread::hardware_concurrency()), 1);
+    return cores;
   }
   const std::shared_ptr<memory_resource>& memory() const { return memory_; }
   void synchronize() const {}

@@ -9,6 +9,7 @@
 #pragma once
 #include <phasor/core/host_allocation.hpp>
 #include <phasor/core/memory.hpp>
+#include <phasor/exec/fork.hpp>
 #include <phasor/exec/this_module.hpp>
 #include <phasor/expr/table.hpp>
 #include <vector>
@@ -22,10 +23,12 @@ std::shared_ptr<void> owned_or_throw(void* memory, std::size_t bytes, const char
   return {memory, free};
 }
 
-// Four sizes to an octave, so that slowly growing requests seldom allocate.
-inline std::size_t scratch_class(std::size_t bytes) {
+// Four sizes to an octave, so that slowly growing requests seldom allocate. Near the limit the steps are finer, so that
+// rounding takes at most half of the room that is left under it, or under the stretched limit.
+inline std::size_t scratch_class(std::size_t bytes, std::size_t limit) {
+  const std::size_t most = bytes <= limit ? limit : limit + limit / 2, room = bytes <= most ? most - bytes : SIZE_MAX;
   std::size_t step = 256;
-  while (step < bytes / 8) step *= 2;
+  while (step < bytes / 8 && step <= room / 4) step *= 2;
   return ceil_div(greater<std::size_t>(bytes, 1), step) * step;
 }
 
@@ -38,9 +41,8 @@ class workspace {
   workspace& operator=(const workspace&) = delete;
 
   [[gnu::noinline]] ~workspace() {
-    leases_.clear();
     // Freeing waits for the device, which a capture forbids; and what was just prepared is about to be used.
-    if (!queue_.is_capturing() && !preparing) global_cache().trim();
+    if (!queue_.is_capturing() && !preparing) global_cache().finish(leases_);
   }
 
   bool preparing = false;  // make everything, run nothing
@@ -52,8 +54,10 @@ class workspace {
   }
 
   [[gnu::noinline]] void* scratch(std::size_t bytes) {
-    const std::size_t rounded = scratch_class(bytes);
-    return borrow(queue_.scratch_key(), bytes, [&] { return resource{queue_.allocate(rounded), rounded}; });
+    return borrow(queue_.scratch_key(), bytes, [&] {
+      const std::size_t rounded = scratch_class(bytes, global_cache().stats().limit);
+      return resource{queue_.allocate(rounded), rounded};
+    });
   }
 
   template <class Real>
@@ -68,10 +72,9 @@ class workspace {
 
  protected:
   [[gnu::noinline]] void* borrow(const resource_key& key, std::size_t bytes, function_ref<resource> make) {
-    leases_.reserve(8);  // enough for most assignments
-    leases_.push_back(global_cache().acquire(key, bytes, this_module::id(), make));
-    if (queue_.is_capturing()) queue_.retain(leases_.back().pin());
-    return leases_.back().get();
+    leases_.join(global_cache().acquire(key, bytes, this_module::id(), make));
+    if (queue_.is_capturing()) queue_.retain(leases_.pin());
+    return leases_.get();
   }
 
   template <class T, class Write>
@@ -87,7 +90,7 @@ class workspace {
   Queue queue_;
 
  private:
-  std::vector<resource_cache::lease> leases_;
+  resource_cache::lease leases_;
 };
 
 }  // namespace phasor::detail
