@@ -1,4 +1,6 @@
 // Streams give what one call gives, however the signal is cut.
+#include <thread>
+
 #include "support/counting_memory.hpp"
 #include "support/graph.hpp"
 #include "support/stft_checks.hpp"
@@ -104,6 +106,32 @@ TEST_CASE("4,000 samples in chunks of 1, 0, 159, 841 and 2,999") {
   int chunk = 0;
   check_streams(ex, ph::framing{n, {.hop = 6, .convention = ph::convention::torch}},
                 make_sample<float>(ex, random, ph::shape{2, 4000}).tensor, [&] { return sizes[chunk++ % 5]; });
+}
+
+TEST_CASE("a long window with a short hop takes the scratch of a few frames") {
+  const auto memory = std::make_shared<counting_memory>();
+  const test_executor ex = executor_with(memory);
+  dice random{1};
+  const index_t n_fft = on_host ? 8192 : 256;
+  const std::size_t allowed = 32 * sizeof(float) * n_fft;  // for each thread, with the FFT's work area
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 3 * n_fft});
+  const std::size_t limit = ph::registry::stats().limit;
+  for (const index_t hop : {n_fft / 16 + 1, n_fft - 1}) {
+    CAPTURE(hop);
+    const ph::framing framing{n_fft, {.hop = hop, .window = ph::hamming(n_fft)}};
+    const auto y = ph::evaluate(ex, x.tensor);
+    ph::assign(ex, y, 0);
+    if (!on_host) ph::registry::set_limit(allowed);  // which sizes a GPU's tiles
+    ph::registry::clear();
+    const std::size_t tensors = memory->bytes;
+    const auto round_trip = ph::istft(ph::stft(x.tensor, framing), framing, y.extent(-1));
+    ph::prepare(ex, y, round_trip);
+    CHECK(memory->bytes - tensors <= allowed * (on_host ? std::thread::hardware_concurrency() : 1));
+    ph::assign(ex, y, round_trip);
+    CHECK(error_of(ex, y, x.flat) < 1e-5);
+    check_streams(ex, framing, x.tensor, [&] { return random.between(0, 2 * n_fft); });
+  }
+  ph::registry::set_limit(limit);
 }
 
 TEST_CASE("a mask keeps its state from chunk to chunk, and nothing is allocated") {

@@ -82,13 +82,14 @@ class gpu_backend : public workspace<Queue> {
   template <class Stage>
   void tiles(Stage stage) {
     stage.fit_tiles(lesser(gpu_tile_bytes, global_cache().stats().limit / 2), true);
-    tile_worker worker{*this, {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())}};
+    fft_plan* plans[Stage::most_buffers][2]{};
+    tile_worker worker{*this, {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())}, plans};
     std::size_t work_bytes = 0;
     stage.for_each_transform([&](const auto& e) {
-      worker.plans.resize(2 * static_cast<std::size_t>(e.buffer));
-      for (const index_t batch : worker.batches) {
-        worker.plans.push_back(plan_for({e.library_kind(), sizeof(e.scale) == sizeof(double), e.n, batch}));
-        work_bytes = greater(work_bytes, worker.plans.back()->work_bytes());
+      for (const int last : {0, 1}) {
+        const batched_fft fft{e.library_kind(), sizeof(e.scale) == sizeof(double), e.n, worker.batches[last]};
+        plans[e.buffer][last] = plan_for(fft);
+        work_bytes = greater(work_bytes, plans[e.buffer][last]->work_bytes());
       }
     });
     auto* const scratch = static_cast<std::byte*>(this->scratch(stage.scratch_bytes() + work_bytes));
@@ -102,8 +103,8 @@ class gpu_backend : public workspace<Queue> {
   // A tile's rows are rounded up to the batch of a plan. The extra rows are scratch that nothing reads.
   struct tile_worker {
     gpu_backend& backend;
-    index_t batches[2];              // of a full tile, and of the last
-    std::vector<fft_plan*> plans{};  // those two batches for each buffer
+    index_t batches[2];     // of a full tile, and of the last
+    fft_plan* (*plans)[2];  // those two batches for each buffer
     void* work = nullptr;
 
     template <class Destination, class Source>
@@ -118,7 +119,7 @@ class gpu_backend : public workspace<Queue> {
 
     template <class E>
     void fft(const E& e, void* in, void* out, index_t rows) {
-      plans[2 * e.buffer + (rows <= batches[1])]->execute(backend.queue_, in, out, work);
+      plans[e.buffer][rows <= batches[1]]->execute(backend.queue_, in, out, work);
     }
   };
 

@@ -98,30 +98,36 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Stage>
   void tiles(Stage stage) {
-    std::vector<const void*> plans;
+    const void* plans[Stage::most_buffers]{};
     std::size_t work_bytes = 0;
     index_t rows_at_once = 1;
     stage.for_each_transform([&]<class E>(const E& e) {
       const auto& plan = plan_for<typename E::real>(e.n, is_real(E::tiled_kind));
-      plans.resize(static_cast<std::size_t>(e.buffer));
-      plans.push_back(&plan);
+      plans[e.buffer] = &plan;
       work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_bytes(), 256) * 256);
       rows_at_once = greater(rows_at_once, plan.rows_at_once());
     });
     stage.fit_tiles(std::size_t{256} << 10, false, rows_at_once);
-    const int threads = threads_for(stage.tiles());
+
+    // A task starts by catching up over the reach of the carried sums, so it takes several times as many tiles.
+    const index_t tiles = stage.tiles(), share = ceil_div<index_t>(tiles, threads_for(tiles));
+    const index_t task =
+        threads_for(tiles) == 1 ? tiles : greater<index_t>(clamped(share, stage.reach(), 16 * stage.reach()), 1);
+    const index_t tasks = ceil_div(tiles, task);
+    const auto threads = static_cast<int>(lesser<index_t>(threads_for(tiles), tasks));
     const std::size_t tile_bytes = stage.scratch_bytes(), thread_bytes = tile_bytes + work_bytes;
     auto* const memory = static_cast<std::byte*>(scratch(thread_bytes * threads));
-    parallel_for(preparing ? 0 : stage.tiles(), threads, [&](int thread, index_t tile) {
+    parallel_for(preparing ? 0 : tasks, threads, [&](int thread, index_t index) {
       std::byte* const own = memory + thread * thread_bytes;
       tile_worker worker{plans, own + tile_bytes};
-      Stage{stage}.run(worker, tile, own);
+      stage.catch_up(worker, index * task, own);
+      for (index_t tile = index * task; tile < lesser((index + 1) * task, tiles); ++tile) stage.run(worker, tile, own);
     });
   }
 
  private:
   struct tile_worker {
-    const std::vector<const void*>& plans;
+    const void* const* plans;
     void* work;
 
     template <class Destination, class Source>

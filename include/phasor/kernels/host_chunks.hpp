@@ -95,23 +95,33 @@ void evaluate_row(const E& e, const coords<Rank>& start, int count, V* values) {
                    [&](index_t i, const auto& value) { assign_parts(values[i], convert<V>(value)); });
 }
 
-// A frame at a time, but for the samples near the ends of the signal.
+// A frame at a time, between what was carried and the envelope's correction.
 template <class V, int SumRank, class Envelope, class Frames, int Rank>
 void evaluate_row(const gather_evaluator<V, SumRank, Envelope, Frames>& e, const coords<Rank>& start, int count,
                   V* values) {
-  int begin = 0, end = count;
-  for (; begin < end && !e.is_interior(along_row(start, begin), 1); ++begin)
-    values[begin] = e.at(along_row(start, begin));
-  for (; begin < end && !e.is_interior(along_row(start, end - 1), 1); --end)
-    values[end - 1] = e.at(along_row(start, end - 1));
-  if (begin == end) return;
-  for (int i = begin; i < end; ++i) values[i] = V{};
-  e.for_each_frame(along_row(start, begin), end - begin, [&](const coords<Rank + 1>& frame, int shift) {
-    V* const sums = values + begin;
-    for_each_element(item<0>(e.operands), frame, greater(shift, 0),
-                     lesser(static_cast<int>(e.geometry.width), end - begin + shift),
-                     [&](index_t i, const auto& term) { assign_parts<V>(sums[i - shift], sums[i - shift] + term); });
+  if (!e.adds_whole_frames()) {
+    for (int i = 0; i < count; ++i) assign_parts(values[i], e.at(along_row(start, i)));
+    return;
+  }
+  const overlap_geometry& geometry = e.geometry;
+  const index_t first = geometry.offset + start[-1];
+  const auto carried = static_cast<int>(clamped<index_t>(e.carried_end - first, 0, count));
+  if (carried > 0)
+    memcpy(static_cast<void*>(values), e.carried.address(along_row(start, geometry.offset)), sizeof(V) * carried);
+  for (int i = carried; i < count; ++i) values[i] = V{};
+
+  e.for_each_frame(start, count, [&](const coords<Rank + 1>& frame, int shift) {
+    for_each_element(
+        item<0>(e.operands), frame, greater(shift, 0), lesser(static_cast<int>(geometry.width), count + shift),
+        [&](index_t i, const auto& term) { assign_parts<V>(values[i - shift], values[i - shift] + term); });
   });
+
+  if (!e.envelope.corrects || geometry.frames + geometry.earlier == 0 || geometry.is_steady(start[-1], count)) return;
+  for (int i = 0; i < count; ++i) {
+    if (geometry.is_steady(start[-1] + i, 1)) continue;
+    const index_t last = geometry.finished_by(first + i);
+    values[i] = e.envelope.corrected(values[i], geometry, last, first + i - last * geometry.hop);
+  }
 }
 
 // The host's FFT needs no bins mirrored, and no imaginary parts cleared.

@@ -39,6 +39,8 @@ struct overlap_geometry {
 struct flat_envelope {
   static constexpr bool corrects = false;
 
+  flat_envelope uncorrected() const { return {}; }
+
   template <class V>
   PHASOR_DETAIL_INLINE V corrected(V sum, const overlap_geometry& /*geometry*/, index_t /*frame*/,
                                    index_t /*index*/) const {
@@ -52,6 +54,8 @@ struct window_envelope {
   const Real *squares, *steady;
   Real floor;
   bool corrects;
+
+  window_envelope uncorrected() const { return {squares, steady, floor, false}; }
 
   template <class V>
   PHASOR_DETAIL_INLINE V corrected(V sum, const overlap_geometry& geometry, index_t frame, index_t index) const {
@@ -108,28 +112,40 @@ struct gather_evaluator : no_runs<gather_evaluator<V, Rank, Envelope, Frames>> {
   strided<const V, Rank> carried;  // the sums that earlier frames left
   pack<Frames> operands;
 
+  // A tile may add only some of the frames to what is carried, which ends before the sample `carried_end`.
+  index_t first_frame = 0, end_frame = geometry.frames;
+  index_t carried_end = geometry.earlier > 0 ? geometry.width - geometry.hop : 0;
+
   template <int R>
   PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
-    V sum{};
-    if (geometry.frames + geometry.earlier == 0) return sum;
+    if (geometry.frames + geometry.earlier == 0) return V{};
     const index_t sample = geometry.sample_at(position[-1]), last = geometry.finished_by(sample);
-    const index_t index = sample - last * geometry.hop;
-    if (geometry.earlier > 0 && sample < geometry.width - geometry.hop)
-      sum = *carried.address(along_row(position, sample - position[-1]));
+    const index_t newest = lesser(last, end_frame - 1);
+    V sum = carried_at(position);
     auto term = leading<R + 1>(position);
-    geometry.for_each_term(last, index, [&](index_t frame, index_t at) {
-      term[-2] = frame;
+    geometry.for_each_term(newest - first_frame, sample - newest * geometry.hop, [&](index_t frame, index_t at) {
+      term[-2] = first_frame + frame;
       term[-1] = at;
       sum = sum + item<0>(operands).at(term);
     });
-    return envelope.corrected(sum, geometry, last, index);
+    return envelope.corrected(sum, geometry, last, sample - last * geometry.hop);
   }
 
-  // Whether `count` samples from `start` on are plain sums, with no envelope to correct, which kernels then take a
-  // frame at a time rather than a sample at a time.
+  template <int R>
+  PHASOR_DETAIL_INLINE V carried_at(const coords<R>& position) const {
+    const index_t sample = geometry.sample_at(position[-1]);
+    return sample < carried_end ? *carried.address(along_row(position, sample - position[-1])) : V{};
+  }
+
+  // Whether kernels can take a frame at a time rather than a sample at a time.
+  PHASOR_DETAIL_INLINE bool adds_whole_frames() const {
+    return 0 < geometry.width && geometry.width <= INT32_MAX / 2 && geometry.length > 1;
+  }
+
+  // Whether `count` samples from `start` on are also plain sums, with nothing carried and no envelope to correct.
   template <int R>
   PHASOR_DETAIL_INLINE bool is_interior(const coords<R>& start, int count) const {
-    return 0 < geometry.width && geometry.width <= INT32_MAX / 2 && geometry.is_steady(start[-1], count);
+    return adds_whole_frames() && geometry.is_steady(start[-1], count) && geometry.offset + start[-1] >= carried_end;
   }
 
   // Calls f(frame's start, shift) for each frame that reaches those samples, oldest first. Sample i of them is element
@@ -139,9 +155,10 @@ struct gather_evaluator : no_runs<gather_evaluator<V, Rank, Envelope, Frames>> {
   PHASOR_DETAIL_INLINE void for_each_frame(const coords<R>& start, int count, const F& f) const {
     const index_t first = geometry.offset + start[-1];
     auto frame = leading<R + 1>(start);
-    frame[-2] = (first - geometry.width + geometry.hop) / geometry.hop;
+    frame[-2] = greater((first - geometry.width + geometry.hop) / geometry.hop, first_frame);
     PHASOR_DETAIL_ROLLED
-    for (index_t shift = first - frame[-2] * geometry.hop; shift > -count; shift -= geometry.hop, ++frame[-2])
+    for (index_t shift = first - frame[-2] * geometry.hop; shift > -count && frame[-2] < end_frame;
+         shift -= geometry.hop, ++frame[-2])
       f(frame, static_cast<int>(shift));
   }
 };

@@ -91,7 +91,7 @@ class note_taker {
   void tiles(Stage stage) {
     stage.fit_tiles(gpu_tile_bytes, true);
     notes.scratch_bytes += stage.scratch_bytes();
-    notes.kernels += stage.tiles();
+    notes.kernels += stage.tiles() + stage.carrying_tiles();
     std::string steps;
     stage.for_each_buffer([&]<class E>(const E& e) {
       notes.kernels += stage.tiles();

@@ -1,6 +1,9 @@
 // A region whose transforms run in the executor's FFT, a tile of rows at a time, so that scratch stays bounded.
 // For each tile: per transform, a pointwise pass into scratch and the FFT; then a pointwise pass to the destination.
 // Reductions along the rows, and the operands of filters, get a pass and a buffer each.
+//
+// Under an overlap-add, a tile repeats the halo of frames before its own. Where that would be more than a quarter of
+// it, each tile instead hands its unfinished sums to the next. Either way a sample is summed in frame order.
 #pragma once
 #include <phasor/kernels/overlap.hpp>
 #include <phasor/kernels/reduction.hpp>
@@ -12,9 +15,24 @@ namespace phasor::detail {
 // It does not say which, so only even, smooth lengths are trusted.
 constexpr bool may_pair_rows(index_t n) { return n % 2 != 0 || !is_smooth(n); }
 
+// How many of an evaluator's tree have a buffer.
+template <class E>
+inline constexpr int buffer_count = has_buffer<E>;
+template <class E>
+  requires requires(E e) { e.operands; }
+inline constexpr int buffer_count<E> = has_buffer<E> + buffer_count<decltype(E::operands)>;
+template <class Indices, class... Es>
+inline constexpr int buffer_count<indexed_pack<Indices, Es...>> = (0 + ... + buffer_count<std::remove_const_t<Es>>);
+
+// The overlap-add of the rows that are tiled. Any other reads its frames from memory.
+template <class E>
+concept sums_tiles = requires(E e) { e.carried_end; } && buffer_count<E> > 0;
+
 template <class Destination, class Source, int Rank>
 class tile_stage {
  public:
+  static constexpr int most_buffers = buffer_count<Source>;
+
   // `overlap` says which output samples each row finishes. Rows that are simply stored are one frame each.
   tile_stage(const Destination& to, const Source& source, const coords<Rank>& extents, const overlap_geometry& overlap)
       : to_{to}, source_{source}, extents_{extents}, overlap_{overlap}, rows_{row_count(extents)} {}
@@ -40,23 +58,53 @@ class tile_stage {
     for_each_evaluator(source_, [&]<class E>(E& e) {
       if constexpr (tiled<E>) e.as_complex = for_cufft && is_real(E::tiled_kind) && may_pair_rows(e.n);
     });
-    least_rows = greater(least_rows, 4 * overlap_.halo());
+    const index_t halo = overlap_.halo();
     capacity_ = 1;
     while (capacity_ < rows_ && (capacity_ < least_rows || bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
-    step_ = capacity_ >= rows_ ? rows_ : capacity_ - overlap_.halo();
+    carries_ = capacity_ < rows_ && capacity_ < 4 * halo;
+    if (carries_) capacity_ = lesser(capacity_, ceil_pow2(overlap_.frames));
+    while (carries_ && capacity_ > least_rows && scratch_bytes() > budget) capacity_ /= 2;
+    step_ = carries_ || capacity_ >= rows_ ? capacity_ : capacity_ - halo;
   }
 
   index_t rows() const { return rows_; }
-  index_t tiles() const { return ceil_div(rows_, step_); }
+  index_t tiles() const { return rows_ / series_rows() * tiles_in_series(); }
   index_t capacity() const { return capacity_; }
   index_t rows_in_last_tile() const { return rows_ - first_row(tiles() - 1); }
-  std::size_t scratch_bytes() { return bytes_for(capacity_); }
+  std::size_t scratch_bytes() { return bytes_for(capacity_) + 2 * carried_bytes(); }
+
+  // How many tiles hand on their sums, which takes a pass of its own; and over how many a frame's terms are handed on.
+  index_t carrying_tiles() const { return carries_ ? tiles() - rows_ / overlap_.frames : 0; }
+  index_t reach() const { return carries_ ? ceil_div(overlap_.halo(), step_) : 0; }
 
   // The worker has pointwise and reduce(destination, source, range), zero(data, bytes) and fft(evaluator, in, out,
-  // rows).
+  // rows). The scratch must come from the tile before, or from `catch_up`.
   template <class Worker>
   void run(Worker& worker, index_t tile, std::byte* scratch) {
+    tile_stage{*this}.advance(worker, tile, scratch, true);
+  }
+
+  // Leaves in the scratch the sums that earlier tiles would have handed to this one.
+  template <class Worker>
+  void catch_up(Worker& worker, index_t tile, std::byte* scratch) {
+    const index_t from = tile - lesser(reach(), tile % tiles_in_series());
+    if (from < tile) worker.zero(carried_into(from, scratch), carried_bytes());
+    for (index_t earlier = from; earlier < tile; ++earlier) tile_stage{*this}.advance(worker, earlier, scratch, false);
+  }
+
+ private:
+  // Points the evaluators at this tile, and so uses the stage up.
+  template <class Worker>
+  void advance(Worker& worker, index_t tile, std::byte* scratch, bool stores) {
     const index_t first = first_row(tile), end = end_row(tile);
+    fill_buffers(worker, scratch, first, end);
+    if (carries_) carry(worker, tile, scratch);
+    const element_range finished{first_element(first_own_row(tile)), first_element(end)};
+    if (stores && finished.begin < finished.end) worker.pointwise(to_, source_, finished);
+  }
+
+  template <class Worker>
+  void fill_buffers(Worker& worker, std::byte* scratch, index_t first, index_t end) {
     for_each_evaluator(source_, [&]<class E>(E& e) {
       if constexpr (has_buffer<E>) {
         auto* const out = reinterpret_cast<typename E::value_type*>(scratch + buffer_offset(e.buffer, capacity_));
@@ -77,11 +125,8 @@ class tile_stage {
         }
       }
     });
-    const element_range finished{first_element(tile * step_), first_element(end)};
-    if (finished.begin < finished.end) worker.pointwise(to_, source_, finished);
   }
 
- private:
   template <class Worker, class T, class E>
   void fill(Worker& worker, T* buffer, const row_format& format, const E& e, index_t first, index_t end) const {
     destination<Rank, T> rows{extents_, pack_of(tile_of(buffer, extents_, format, first))};
@@ -90,13 +135,54 @@ class tile_stage {
     else worker.pointwise(rows, e, {first * format.width, end * format.width});
   }
 
-  index_t first_row(index_t tile) const { return greater<index_t>(tile * step_ - overlap_.halo(), 0); }
-  index_t end_row(index_t tile) const { return lesser((tile + 1) * step_, rows_); }
+  // Limits the sum to this tile's frames and what it was handed, and hands on the samples that later frames reach.
+  template <class Worker>
+  void carry(Worker& worker, index_t tile, std::byte* scratch) {
+    const index_t signal = tile / tiles_in_series(), start = signal * overlap_.frames;
+    const index_t first = first_row(tile) - start, end = end_row(tile) - start, count = overlap_.width - overlap_.hop;
+    bool hands_on = end < overlap_.frames;
+    for_each_evaluator(source_, [&]<class E>(E& sum) {
+      if constexpr (sums_tiles<E>) {
+        using V = typename E::value_type;
+        sum.first_frame = first;
+        sum.end_frame = end;
+        if (first > 0) {
+          sum.carried = {reinterpret_cast<const V*>(carried_into(tile, scratch)), {}, -first * overlap_.hop};
+          sum.carried.strides[-1] = 1;
+          sum.carried_end = first * overlap_.hop + count;
+        }
+        if (!std::exchange(hands_on, false)) return;  // any other sum is equal to the first
+
+        E unfinished = sum;
+        unfinished.envelope = sum.envelope.uncorrected();
+        unfinished.geometry.offset = end * overlap_.hop;
+        unfinished.geometry.length = count;
+        strided<V, Destination::rank> row{reinterpret_cast<V*>(carried_into(tile + 1, scratch)), {}};
+        row.strides[-1] = 1;
+        destination<Destination::rank, V> next{to_.extents, pack_of(row)};
+        next.extents[-1] = count;
+        worker.pointwise(next, unfinished, {signal * count, (signal + 1) * count});
+      }
+    });
+  }
+
+  // A series is the rows that are cut into tiles together. Sums are carried within one signal only.
+  index_t series_rows() const { return carries_ ? overlap_.frames : rows_; }
+  index_t tiles_in_series() const { return ceil_div(series_rows(), step_); }
+
+  index_t first_own_row(index_t tile) const {
+    return tile / tiles_in_series() * series_rows() + tile % tiles_in_series() * step_;
+  }
+  index_t first_row(index_t tile) const {
+    return greater<index_t>(first_own_row(tile) - (carries_ ? 0 : overlap_.halo()), 0);
+  }
+  index_t end_row(index_t tile) const { return first_own_row(tile + 1); }
   index_t first_element(index_t row) const {
     return row / overlap_.frames * overlap_.length + overlap_.first_finished_by(row % overlap_.frames);
   }
 
-  // Scratch is one input buffer, which the transforms use in turn, then the other buffers.
+  // Scratch is one input buffer, which the transforms use in turn, then the other buffers, then two rows of carried
+  // sums, which the tiles use in turn.
   std::size_t buffer_offset(int buffer, index_t rows) {
     const auto aligned = [&](index_t width, std::size_t element) {
       const index_t bytes = checked_size("fft", rows, checked_size("fft", width, static_cast<index_t>(element)));
@@ -112,11 +198,23 @@ class tile_stage {
   }
   std::size_t bytes_for(index_t rows) { return buffer_offset(INT32_MAX, rows); }
 
+  std::size_t carried_bytes() {
+    std::size_t bytes = 0;
+    for_each_evaluator(source_, [&]<class E>(const E& /*sum*/) {
+      if constexpr (sums_tiles<E>) bytes = sizeof(typename E::value_type) * (overlap_.width - overlap_.hop);
+    });
+    return carries_ ? ceil_div<std::size_t>(bytes, 256) * 256 : 0;
+  }
+  std::byte* carried_into(index_t tile, std::byte* scratch) {
+    return scratch + bytes_for(capacity_) + tile % 2 * carried_bytes();
+  }
+
   Destination to_;
   Source source_;
   coords<Rank> extents_;
   overlap_geometry overlap_;
   index_t rows_, capacity_ = 1, step_ = 1;
+  bool carries_ = false;
 };
 
 // With 512-point transforms, about 16,000 rows: smaller tiles lose to launch gaps, and larger ones gain nothing.
