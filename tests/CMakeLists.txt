@@ -135,6 +135,9 @@ target_compile_options(fast_math PRIVATE -O2 -ffast-math
   "$<$<CXX_COMPILER_ID:Clang>:-Wno-unknown-warning-option;-Wno-nan-infinity-disabled>")
 target_link_options(fast_math PRIVATE -ffast-math)
 
+phasor_add_test(native_bits unit/native_bits.cpp)
+target_compile_options(native_bits PRIVATE -O2 -march=native)
+
 add_library(plugin OBJECT unit/plugin.cpp)
 set_target_properties(plugin PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 add_library(first_plugin MODULE $<TARGET_OBJECTS:plugin>)

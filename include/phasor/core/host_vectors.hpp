@@ -12,6 +12,23 @@
 #define PHASOR_DETAIL_VECTORS_AND_FMA PHASOR_DETAIL_VECTORS
 #endif
 
+// Marks a function whose results must have the same bits in a vector as in the remainder of a loop. Where the flags
+// allow fused multiply-adds, GCC's optimiser forms them in some paths only. Clang forms them as it parses, and so in
+// all.
+#if defined(__GNUC__) && !defined(__clang__)
+#define PHASOR_DETAIL_SAME_BITS [[gnu::optimize("fp-contract=off")]]
+#else
+#define PHASOR_DETAIL_SAME_BITS
+#endif
+
+// From version 12, GCC fuses a product with alternate subtractions and additions all the same, wherever it can pair the
+// two parts of a complex number in a vector. It cannot if one part passes through this, which is no instruction.
+#if defined(__FMA__) && __GNUC__ >= 12 && !defined(__CUDA_ARCH__)
+#define PHASOR_DETAIL_UNPAIRED(part) __builtin_assoc_barrier(part)
+#else
+#define PHASOR_DETAIL_UNPAIRED(part) (part)
+#endif
+
 namespace phasor::detail {
 
 #if defined(__x86_64__) && defined(__GNUC__)

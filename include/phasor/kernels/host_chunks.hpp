@@ -66,7 +66,7 @@ void for_each_index(int count, const F& f) {
 // Nor does it vectorise the copy of a whole struct.
 template <class V>
 void assign_parts(V& to, const V& from) {
-  if constexpr (full_complex<V>) to.re = from.re, to.im = from.im;
+  if constexpr (full_complex<V>) to.re = from.re, to.im = PHASOR_DETAIL_UNPAIRED(from.im);
   else to = from;
 }
 

@@ -23,10 +23,10 @@ void store_chunk(const Destination& to, const host_chunk<Rank>& chunk, const V* 
     for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.row(r), i), *values++);
 }
 
-// Takes its arguments by value, so that the compiler knows that no store changes them. Without fused multiply-adds, an
-// element has the same bits in a vector as in the remainder of a loop.
+// Takes its arguments by value, so that the compiler knows that no store changes them.
 template <class Destination, class Source>
-PHASOR_DETAIL_VECTORS void evaluate_in_vectors(const Destination to, const Source source, element_range range) {
+PHASOR_DETAIL_VECTORS PHASOR_DETAIL_SAME_BITS void evaluate_in_vectors(const Destination to, const Source source,
+                                                                       element_range range) {
   while (range.begin < range.end) {
     const host_chunk chunk{to.extents, range};
     chunk_values<typename Source::value_type> values;
@@ -37,7 +37,8 @@ PHASOR_DETAIL_VECTORS void evaluate_in_vectors(const Destination to, const Sourc
 }
 
 template <class Destination, class Source>
-[[gnu::flatten]] void evaluate_on_this_thread(const Destination& to, const Source& source, element_range range) {
+[[gnu::flatten]] PHASOR_DETAIL_SAME_BITS void evaluate_on_this_thread(const Destination& to, const Source& source,
+                                                                      element_range range) {
   if (has_vectors()) return evaluate_in_vectors(to, source, range);
   auto position = position_of_element(range.begin, to.extents);
   for (index_t i = range.begin; i < range.end; ++i) {
@@ -50,7 +51,9 @@ template <class Destination, class Source>
 
 // As on a GPU, there is a total for each place in a piece. Along rows, those are then combined as a tree.
 template <class Destination, reduces Reduction>
-[[gnu::flatten]] void reduce_on_this_thread(const Destination to, const Reduction source, element_range range) {
+[[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void reduce_on_this_thread(const Destination to,
+                                                                                   const Reduction source,
+                                                                                   element_range range) {
   constexpr int width = Reduction::piece_width;
   const chunking<Destination::rank> chunks{to.extents, range, Reduction::along_rows ? 1 : width};
   for (index_t index = 0; index < chunks.size(); ++index) {
@@ -70,7 +73,8 @@ template <class Destination, reduces Reduction>
 
 // Walks that lie side by side in a row advance together, so that memory is read in order.
 template <class Stage>
-[[gnu::flatten]] void recur_on_this_thread(const Stage stage, element_range range) {
+[[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void recur_on_this_thread(const Stage stage,
+                                                                                  element_range range) {
   constexpr int width = Stage::axis == -1 ? 1 : 256;
   const chunking<Stage::rank> chunks{stage.walks, range, width};
   for (index_t index = 0; index < chunks.size(); ++index) {
