@@ -10,7 +10,7 @@
 // They make a list, so they must be destroyed in the reverse order, as locals and members are.
 class temporary_file {
  public:
-  explicit temporary_file(std::filesystem::path path) : path_{std::move(path)}, older_{newest_} {
+  explicit temporary_file(std::filesystem::path path) : path_{std::move(path)} {
     newest_ = this;
     for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU})
       if (std::signal(number, remove_all_and_end) == SIG_IGN) std::signal(number, SIG_IGN);  // as under nohup
@@ -35,5 +35,5 @@ class temporary_file {
   static inline std::atomic<const temporary_file*> newest_;
   std::filesystem::path path_;
   const char* name_ = path_.c_str();
-  const temporary_file* older_;
+  const temporary_file* older_ = newest_;
 };
