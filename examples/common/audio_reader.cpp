@@ -36,15 +36,27 @@ std::shared_ptr<std::FILE> copy_of_pipe(const fs::path& path) {
   return copy;
 }
 
-// The whitelist also binds whatever the file refers to, as a playlist does.
-owner<AVFormatContext> open_demuxer(const std::string& url, const char* settings = "protocol_whitelist=file") {
+// Opens `url` itself, unless it is given the bytes. The whitelist also binds what a file refers to, as a playlist does.
+owner<AVFormatContext> open_demuxer(const std::string& url, AVIOContext* bytes = nullptr) {
+  AVFormatContext* demuxer = avformat_alloc_context();
+  if (!demuxer) throw std::bad_alloc{};
+  demuxer->pb = bytes;
   AVDictionary* options = nullptr;
-  check(av_dict_parse_string(&options, settings, "=", " ", 0));
-  AVFormatContext* demuxer = nullptr;
+  check(av_dict_set(&options, "protocol_whitelist", "file", 0));
   const int status = avformat_open_input(&demuxer, url.c_str(), nullptr, &options);
   av_dict_free(&options);
   check(status);
   return own(demuxer, avformat_close_input);
+}
+
+// The WAV demuxer forgets a duration that the file is too short for, so it is shown the header of an endless stream.
+std::int64_t declared_wav_duration(const std::string& url) {
+  AVIOContext* opened = nullptr;
+  check(avio_open(&opened, url.c_str(), AVIO_FLAG_READ));
+  const auto bytes = own<AVIOContext>(opened, [](AVIOContext** file) { avio_closep(file); });
+  bytes->seekable = 0;
+  bytes->seek = [](void*, std::int64_t, int whence) { return whence == AVSEEK_SIZE ? INT64_MAX / 2 : AVERROR(ESPIPE); };
+  return open_demuxer(url, bytes.get())->streams[0]->duration;
 }
 
 enum class damage : std::uint8_t { none, inside, at_the_end };
@@ -79,10 +91,7 @@ class audio_stream {
 
   // What the header says, or 0 if it leaves the length open.
   std::int64_t declared_length() const {
-    // The WAV demuxer forgets a length that the file is too short for, so it is shown a file of a pebibyte.
-    if (is("wav"))
-      return length_of(open_demuxer("subfile:" + url_, "protocol_whitelist=subfile,file end=1Pi")->streams[0]->duration,
-                       stream_->time_base);
+    if (is("wav")) return length_of(declared_wav_duration(url_), stream_->time_base);
     const bool guessed = demuxer_->duration_estimation_method != AVFMT_DURATION_FROM_STREAM;
     return guessed ? 0 : length_of(stream_->duration, stream_->time_base);
   }
@@ -121,7 +130,7 @@ class audio_stream {
     }
     check(demuxer_->pb ? demuxer_->pb->error : 0);
     send(nullptr);
-    return failed_inside ? damage::inside : failed || status != AVERROR_EOF ? damage::at_the_end : damage::none;
+    return failed_inside || status != AVERROR_EOF ? damage::inside : failed ? damage::at_the_end : damage::none;
   }
 
  private:
@@ -208,7 +217,7 @@ std::string play_file(const std::string& path, const block_sink& sink) {
   }
   // What fails after all the declared samples is a tag.
   if (found == damage::inside || (found == damage::at_the_end && declared == 0))
-    return "parts of it are damaged, and were left out";
+    return "parts of it cannot be read, and were left out";
   return changes ? "its rate or channels change midway, so it was converted to keep them the same" : "";
 }
 
