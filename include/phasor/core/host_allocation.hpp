@@ -1,6 +1,7 @@
 // Host memory whose size a caller chooses: an absurd size is refused before any work, and a shortage is out_of_memory.
 #pragma once
 #include <new>
+#include <phasor/core/config.hpp>
 #include <phasor/core/error.hpp>
 #include <vector>
 

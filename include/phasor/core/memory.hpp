@@ -2,6 +2,7 @@
 #pragma once
 #include <cstddef>
 #include <memory>
+#include <phasor/core/config.hpp>
 
 namespace phasor {
 
