@@ -21,12 +21,12 @@ namespace detail {
 // The slope of the line that best fits the neighbours.
 struct fitted_slope : builtin_functor {
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
     using Real = precision_t<T>;
     T sum{};
     PHASOR_DETAIL_ROLLED
-    for (int offset = 1; offset <= near.after(); ++offset) sum += (near[offset] - near[-offset]) * Real(offset);
-    const auto reach = static_cast<Real>(near.after());
+    for (int offset = 1; offset <= around.after(); ++offset) sum += (around[offset] - around[-offset]) * Real(offset);
+    const auto reach = static_cast<Real>(around.after());
     return sum * (3 / (reach * (reach + 1) * (2 * reach + 1)));
   }
 };

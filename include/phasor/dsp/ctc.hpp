@@ -113,14 +113,14 @@ struct make_best_class {
 // A label moves back by the number of frames dropped before it, so the one that lands here is the nearest whose
 // distance is at least that. A binary search finds it, or else the zeros past the end.
 struct close_gaps {
-  PHASOR_DETAIL_INLINE index_t operator()(const neighbours<best_class>& near) const {
+  PHASOR_DETAIL_INLINE index_t operator()(const neighbours<best_class>& around) const {
     int low = 0;
-    for (int high = near.after(); low < high;) {
+    for (int high = around.after(); low < high;) {
       const int middle = (low + high) / 2;
-      if (near[middle].dropped <= middle) high = middle;
+      if (around[middle].dropped <= middle) high = middle;
       else low = middle + 1;
     }
-    return near[low].label;
+    return around[low].label;
   }
 };
 

@@ -60,21 +60,21 @@ struct rank_search : builtin_functor {
   int below;
 
   template <class T>
-  PHASOR_DETAIL_INLINE in_order<T> find(const neighbours<T>& near) const {
-    return below < kept ? by_insertion(near) : by_bisection(near);
+  PHASOR_DETAIL_INLINE in_order<T> find(const neighbours<T>& around) const {
+    return below < kept ? by_insertion(around) : by_bisection(around);
   }
 
  private:
   // Keeps the least values in order, in registers and without branches. Padding puts the one wanted in the last place.
   template <class T>
-  PHASOR_DETAIL_INLINE in_order<T> by_insertion(const neighbours<T>& near) const {
+  PHASOR_DETAIL_INLINE in_order<T> by_insertion(const neighbours<T>& around) const {
     using order = order_of<T>;
     T least[kept];
     PHASOR_DETAIL_UNROLL
     for (int i = 0; i < kept; ++i) least[i] = i < kept - 1 - below ? order::lowest : order::highest;
     PHASOR_DETAIL_ROLLED
-    for (int offset = -near.before(); offset <= near.after(); ++offset) {
-      const T value = near[offset];
+    for (int offset = -around.before(); offset <= around.after(); ++offset) {
+      const T value = around[offset];
       if (is_nan(value)) return {value, value};
       PHASOR_DETAIL_UNROLL
       for (int i = kept - 1; i >= 0; --i)
@@ -86,12 +86,12 @@ struct rank_search : builtin_functor {
   // Each pass halves the range that holds the answer, and draws it in to values that occur. So the order of the values
   // does not matter, and there is at most a pass for each bit of T: usually about log2 of their number.
   template <class T>
-  PHASOR_DETAIL_INLINE in_order<T> by_bisection(const neighbours<T>& near) const {
+  PHASOR_DETAIL_INLINE in_order<T> by_bisection(const neighbours<T>& around) const {
     using order = order_of<T>;
     T low = order::highest, high = order::lowest;
     PHASOR_DETAIL_ROLLED
-    for (int offset = -near.before(); offset <= near.after(); ++offset) {
-      const T value = near[offset];
+    for (int offset = -around.before(); offset <= around.after(); ++offset) {
+      const T value = around[offset];
       if (is_nan(value)) return {value, value};
       low = lesser(low, value);
       high = greater(high, value);
@@ -102,8 +102,8 @@ struct rank_search : builtin_functor {
       T under = low, over = high;  // the nearest values on each side
       int at_most = 0;
       PHASOR_DETAIL_ROLLED
-      for (int offset = -near.before(); offset <= near.after(); ++offset) {
-        const T value = near[offset];
+      for (int offset = -around.before(); offset <= around.after(); ++offset) {
+        const T value = around[offset];
         at_most += value <= pivot;
         if (under < value && value <= pivot) under = value;
         if (pivot < value && value < over) over = value;
@@ -118,17 +118,17 @@ struct rank_search : builtin_functor {
 
 struct ranked : rank_search {
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    return find(near).value;
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
+    return find(around).value;
   }
 };
 
 // The middle one of the neighbours, or the mean of the middle two.
 struct middle : rank_search {
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    const auto [previous, value] = find(near);
-    const bool is_odd = (near.before() + near.after()) % 2 == 0;
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
+    const auto [previous, value] = find(around);
+    const bool is_odd = (around.before() + around.after()) % 2 == 0;
     return is_odd || previous == value ? value : previous / 2 + value / 2;
   }
 };

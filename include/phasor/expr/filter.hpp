@@ -16,7 +16,7 @@ struct filter_reach {
 
 }  // namespace detail
 
-/// What a filter's functor is given: `near[0]` is the element itself, `near[-1]` the one before it, and so on.
+/// What a filter's functor is given: `around[0]` is the element itself, `around[-1]` the one before it, and so on.
 template <class T>
 class neighbours {
  public:
@@ -72,12 +72,12 @@ struct weighted_sum {
   Real scale;
 
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& near) const {
-    if (near.before() + near.after() < block) return plain_sum(near, -near.before(), near.after()) * scale;
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
+    if (around.before() + around.after() < block) return plain_sum(around, -around.before(), around.after()) * scale;
     compensated<T> sum{};
     PHASOR_DETAIL_ROLLED
-    for (int first = -near.before(); first <= near.after(); first += block)
-      sum.add(plain_sum(near, first, lesser(first + block - 1, near.after())));
+    for (int first = -around.before(); first <= around.after(); first += block)
+      sum.add(plain_sum(around, first, lesser(first + block - 1, around.after())));
     return static_cast<T>(sum) * scale;
   }
 
@@ -85,10 +85,10 @@ struct weighted_sum {
   static constexpr int block = 32;  // too few terms to drift
 
   template <class T>
-  PHASOR_DETAIL_INLINE T plain_sum(const neighbours<T>& near, int first, int last) const {
+  PHASOR_DETAIL_INLINE T plain_sum(const neighbours<T>& around, int first, int last) const {
     T sum{};
     PHASOR_DETAIL_ROLLED
-    for (int offset = first; offset <= last; ++offset) sum += near[offset] * weights[offset + near.before()];
+    for (int offset = first; offset <= last; ++offset) sum += around[offset] * weights[offset + around.before()];
     return sum;
   }
 };
@@ -99,7 +99,7 @@ struct weighted_mean : builtin_functor {
   double total;
 
   template <class T>
-  T operator()(const neighbours<T>& near) const;
+  T operator()(const neighbours<T>& around) const;
 };
 
 template <int Axis, class F, class X>

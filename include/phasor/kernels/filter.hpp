@@ -19,8 +19,8 @@ struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Held, Operand>> {
   pack<Operand> operands;
 
   PHASOR_DETAIL_INLINE V around(const element* line, index_t stride, index_t centre) const {
-    const neighbours<element> near{line, stride, reach.line.length == 1 ? 0 : centre, reach};
-    return call<V>(functor, near);
+    const neighbours<element> around{line, stride, reach.line.length == 1 ? 0 : centre, reach};
+    return call<V>(functor, around);
   }
 
   template <int R>
