@@ -17,7 +17,8 @@ std::vector<std::vector<T>> awkward_rows(index_t count) {
   for (index_t i = 0; i < count; ++i) {
     const index_t values[] = {i, -i, std::min(i, count - i), 7, i % 2, i % 5 - 2, random.between(-1000, 1000)};
     for (int row = 0; row < 7; ++row) rows[row].push_back(static_cast<T>(values[row]));
-    rows[7].push_back(static_cast<T>(std::ldexp(i % 3 - 0.5, static_cast<int>(i % (limits::digits - 2)))));
+    rows[7].push_back(
+        static_cast<T>(std::ldexp(static_cast<double>(i % 3) - 0.5, static_cast<int>(i % (limits::digits - 2)))));
     rows[8].push_back(extremes[random.between(0, 4)]);
   }
   return rows;
