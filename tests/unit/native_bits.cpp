@@ -42,14 +42,16 @@ TEST_CASE("streams give the bits of one call, on any number of threads") {
   }
 }
 
-TEST_CASE_TEMPLATE("an element has the same bits in a vector as alone", Real, float, double) {
-  const auto z = ph::evaluate(ex, ph::rfft(ph::cast<Real>(ph::random_normal(ph::shape{256}, 1))));
-  const auto formula = [&](index_t begin, index_t end) {
+TEST_CASE("an element has the same bits in a vector as alone, in tied results and in sums") {
+  const auto z = ph::evaluate(ex, ph::rfft(ph::random_normal(ph::shape{4, 256}, 1)));
+  const ph::tensor<ph::complex<float>, 2> together{ex, {12, 128}}, alone{ex, {12, 128}};
+  const auto work_out = [&](const auto& results, index_t begin, index_t end) {
+    const auto result = [&](index_t n) { return ph::slice(ph::slice<0>(results, 4 * n, 4 * n + 4), begin, end); };
     const auto a = ph::slice(z, begin, end), b = ph::slice(z, begin + 1, end + 1);
-    return a * b + ph::conj(a) * b * ph::abs2(a) + a / b;
+    ph::assign(ex, ph::tie(result(0), result(1)), ph::tie(a * b * ph::conj(a), a * b + a / b * ph::abs2(a)));
+    ph::assign(ex, result(2), ph::sum<0>(a * b * ph::conj(a), ph::keepdims));
   };
-  const ph::tensor<ph::complex<Real>, 1> together{ex, {128}}, alone{ex, {128}};
-  ph::assign(ex, ph::slice(together, 0, 128), formula(0, 128));
-  for (index_t i = 0; i < 128; ++i) ph::assign(ex, ph::slice(alone, i, i + 1), formula(i, i + 1));
+  work_out(together, 0, 128);
+  for (index_t i = 0; i < 128; ++i) work_out(alone, i, i + 1);
   CHECK(same_bits(together, alone));
 }

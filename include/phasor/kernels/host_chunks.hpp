@@ -69,6 +69,11 @@ void assign_parts(V& to, const V& from) {
   if constexpr (full_complex<V>) to.re = from.re, to.im = PHASOR_DETAIL_UNPAIRED(from.im);
   else to = from;
 }
+template <int... Is, class... T>
+void assign_parts(indexed_pack<std::integer_sequence<int, Is...>, T...>& to,
+                  const indexed_pack<std::integer_sequence<int, Is...>, T...>& from) {
+  (assign_parts(item<Is>(to), item<Is>(from)), ...);
+}
 
 // Calls f(i, element i of the row from `start` on) for i in [begin, end). A range that is not one run, such as a frame
 // that reaches into padding, is tried in pieces.

@@ -62,8 +62,9 @@ template <class Destination, reduces Reduction>
     typename Reduction::value_type totals[width];
     for (int i = 0; i < used; ++i) totals[i] = source.identity;
     source.for_each_piece(chunk.start, [&](const auto& piece, int count) {
-      for_each_element(item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used,
-                       [&](index_t i, const auto& value) { totals[i] = source.combined(totals[i], value); });
+      for_each_element(
+          item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used,
+          [&](index_t i, const auto& value) { assign_parts(totals[i], source.combined(totals[i], value)); });
     });
     for (; used > chunk.count; used -= used / 2)
       for (int i = 0; i < used / 2; ++i) totals[i] = source.combined(totals[i], totals[i + used - used / 2]);
