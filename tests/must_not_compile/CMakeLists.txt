@@ -17,7 +17,7 @@ foreach(line IN LISTS mistakes)
   if(NOT mistake MATCHES "^NVCC_")
     set(command ${CMAKE_CXX_COMPILER} ${flags} -DPHASOR_TEST_EMULATOR -include ${header} -fsyntax-only
                 -Werror=deprecated-declarations)
-    set(most_lines $<$<CXX_COMPILER_ID:GNU>:30>)
+    set(most_lines $<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>:30>)
   elseif(CMAKE_CUDA_COMPILER)
     set(command ${CMAKE_CUDA_COMPILER} ${flags} -x cu -ptx -o ${mistake}.ptx)
     set(most_lines "")
