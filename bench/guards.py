@@ -63,7 +63,8 @@ def broken_plans(program: str) -> Iterator[str]:
 
 def name_of(signature: str) -> str:
     kernel = signature.split(">(")[0]
-    steps = [f"{KINDS[int(kind)][0]} {KINDS[int(kind)][1] * int(n)}" for kind, n in re.findall(TRANSFORM, kernel)]
+    transforms = dict.fromkeys(re.findall(TRANSFORM, kernel))  # a slot's type repeats that of its step
+    steps = [f"{KINDS[int(kind)][0]} {KINDS[int(kind)][1] * int(n)}" for kind, n in transforms]
     return ", ".join(steps + [step for word, step in STEPS.items() if word in kernel])
 
 

@@ -3,8 +3,8 @@
 
 // These come first, so that a compiler's "included from" lines above a mistake's message are few.
 #include <phasor/expr/misuse.hpp>
-#include <phasor/expr/reductions.hpp>
-#include <phasor/expr/transform.hpp>
+#include <phasor/ops/reductions.hpp>
+#include <phasor/ops/transform.hpp>
 
 // The rest.
 #include <phasor/dsp/adjoints.hpp>
@@ -16,6 +16,7 @@
 #include <phasor/dsp/fir.hpp>
 #include <phasor/dsp/frame_range.hpp>
 #include <phasor/dsp/griffin_lim.hpp>
+#include <phasor/dsp/inverse_filterbank.hpp>
 #include <phasor/dsp/istft_stream.hpp>
 #include <phasor/dsp/kaldi.hpp>
 #include <phasor/dsp/masks.hpp>
@@ -24,10 +25,14 @@
 #include <phasor/dsp/stft_stream.hpp>
 #include <phasor/dsp/usage.hpp>
 #include <phasor/exec/assign.hpp>
-#include <phasor/expr/generators.hpp>
-#include <phasor/expr/ragged_reductions.hpp>
-#include <phasor/expr/random.hpp>
-#include <phasor/plan/explain.hpp>
+#include <phasor/exec/explain.hpp>
+#include <phasor/math/generators.hpp>
+#include <phasor/math/ragged_statistics.hpp>
+#include <phasor/math/random.hpp>
+#include <phasor/ops/concat.hpp>
+#include <phasor/ops/cumsum.hpp>
+#include <phasor/ops/reshape.hpp>
+#include <phasor/ops/roll.hpp>
 
 #ifdef __CUDACC__
 #include <phasor/exec/cuda_executor.hpp>

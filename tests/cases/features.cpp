@@ -62,7 +62,7 @@ TEST_CASE("a filterbank may have more bands than bins") {
     const naive::array levels = decibels(through(bank, power(bins)));
     const auto fused = ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, ph::fixed<40>))));
     CHECK(error_of(ex, fused, levels) < 1e-6);
-    CHECK(ph::explain(fused).kernels == (bands + 20) / 21);
+    CHECK(ph::explain(fused).kernels == 1);
     CHECK(ph::explain(fused).scratch_bytes == 0);
     CHECK(error_of(ex, ph::dct(fused, 13), dct(levels, 13)) < 2e-6);
     CHECK(error_of(ex, ph::power_to_decibels(bank(ph::abs2(ph::rfft(x.tensor, 40)))), levels) < 1e-6);
@@ -80,7 +80,7 @@ TEST_CASE("gains for bands are spread over their bins without leaving the kernel
       return ph::irfft(X * bank.adjoint(bank(ph::abs2(X))), ph::fixed<40>);
     });
     CHECK(error_of(ex, masked, naive::irfft(bins * back_through(bank, through(bank, power(bins))), 40)) < 1e-6);
-    CHECK((ph::explain(masked).kernels == 1) == (bands <= 21));
+    CHECK(ph::explain(masked).kernels == 1);
   }
 }
 

@@ -73,9 +73,9 @@ TEST_CASE_FIXTURE(signals, "lets nest, and take lambdas") {
   check(nested, zip(X, Y, [](number a, number b) { return a * b * a - b * a + a; }), 1, 2);
 }
 
-TEST_CASE_FIXTURE(signals, "too many transforms for one kernel are staged, each once") {
+TEST_CASE_FIXTURE(signals, "transforms of one type that differ each run once, however often they are used") {
   const auto A = ph::rfft(x.tensor, n), B = ph::rfft(y.tensor, n);
-  check(A * A + B * B + A, zip(X, Y, [](number a, number b) { return a * a + b * b + a; }), 3, 2);
+  check(A * A + B * B + A, zip(X, Y, [](number a, number b) { return a * a + b * b + a; }), 1, 2);
 }
 
 TEST_CASE_FIXTURE(signals, "tied results share their transform") {
@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(signals, "views along the bins stay in the kernel") {
         each_row(reference::split(columns(X, 9, 0, 4), 4), [](const row& r) { return reference::irfft(r, 16); }), 1, 2);
   check(low_pass(0), row(80), 1, 2);
 
-  // A row that outgrows the group's registers is staged.
+  // A row that outgrows the group's registers stays in the kernel too.
   const auto padded = [&](index_t after) {
     return ph::pad(ph::slice(spectrum, 0, 3), 2, after, ph::pad_mode::reflect);
   };
@@ -103,7 +103,7 @@ TEST_CASE_FIXTURE(signals, "views along the bins stay in the kernel") {
     check(padded(after),
           each_row(reference::split(columns(X, 9, 0, 3), 3),
                    [&](const row& r) { return reference::pad(r, 2, after, "reflect"); }),
-          after == 4 ? 1 : 2, 1);
+          1, 1);
 }
 
 TEST_CASE_FIXTURE(signals, "a slice of rows computes only those rows") {

@@ -67,6 +67,46 @@ TEST_CASE("pad follows NumPy, however long the padding") {
   CHECK_REFUSED(ph::shape_error, "no elements", ph::pad(ph::slice(x, 0, 0), 1, 0, ph::pad_mode::edge));
 }
 
+TEST_CASE("pad_to pads or cuts either end, of an array or of each item of a ragged batch") {
+  using enum ph::pad_mode;
+  const test_executor ex;
+  const auto x = ramp(ex, ph::shape{3});
+  CHECK(ph::to_vector(ex, ph::pad_to(x, 5, {.value = 9})) == floats{1, 2, 3, 9, 9});
+  CHECK(ph::to_vector(ex, ph::pad_to(x, 2, {.before = 1})) == floats{0, 1});
+  CHECK(ph::to_vector(ex, ph::pad_to(x, 5, {.before = -2, .mode = wrap})) == floats{3, 1, 2, 3, 1});
+  CHECK(ph::to_vector(ex, ph::pad_to(x, 7, {1, 2, reflect})) == floats{2, 1, 2, 3, 2, 1, 0});
+  CHECK_REFUSED(ph::shape_error, "pad_to: the length", ph::pad_to(x, -1));
+  CHECK_REFUSED(ph::shape_error, "too many", ph::pad_to(x, 1, {.before = INT64_MIN}));
+
+  const ph::ragged items{ramp(ex, ph::shape{2, 3}), tensor_of<int>(ex, {2, 3})};
+  CHECK(ph::to_vector(ex, ph::pad_to(items, 4, {.mode = edge})) == floats{1, 2, 2, 2, 4, 5, 6, 6});
+  CHECK_REFUSED(ph::argument_error, "filled with 0", ph::pad_to(items, 4, {.value = 1}));
+}
+
+TEST_CASE("swapaxes, overlap_save and either") {
+  const test_executor ex;
+  const auto x = ramp(ex, ph::shape{2, 3});
+  CHECK(ph::to_vector(ex, ph::swapaxes<0, -1>(x)) == floats{1, 4, 2, 5, 3, 6});
+  CHECK(ph::to_vector(ex, ph::overlap_save(x, 2)) == floats{1, 2, 4, 5});
+  CHECK(ph::to_vector(ex, ph::overlap_save(x, 1, 3)) == floats{1, 4, 0});
+  CHECK_REFUSED(ph::shape_error, "a hop of 4", ph::overlap_save(x, 4));
+  for (const bool holds : {false, true}) CHECK(ph::to_vector(ex, ph::either(holds, -x, x))[0] == (holds ? -1 : 1));
+  CHECK_REFUSED(ph::shape_error, "either", ph::either(true, ph::slice(x, 0, 1), x));
+}
+
+TEST_CASE("fold_margins and edge_gain give what padding and the envelope do at the ends") {
+  const test_executor ex;
+  const auto head = tensor_of(ex, {1, 2}), tail = tensor_of(ex, {10, 20});
+  CHECK(ph::to_vector(ex, ph::fold_margins(head, tail, 4, ph::pad_mode::reflect)) == floats{0, 22, 11, 0});
+  CHECK(ph::to_vector(ex, ph::fold_margins(head, tail, 3, ph::pad_mode::edge)) == floats{3, 0, 30});
+  CHECK(ph::to_vector(ex, ph::fold_margins(head, tail, 3, ph::pad_mode::constant)) == floats{0, 0, 0});
+  CHECK_REFUSED(ph::shape_error, "not equal", ph::fold_margins(head, ramp(ex, ph::shape{3}), 3, ph::pad_mode::edge));
+
+  const ph::synthesis_window halves{ph::rectangular(4), 2};
+  CHECK(ph::to_vector(ex, halves.edge_gain(2, 1, 5)) == floats{2, 1, 1, 2, 2});
+  CHECK_REFUSED(ph::shape_error, "edge_gain: the offset", halves.edge_gain(2, -1, 5));
+}
+
 TEST_CASE("a view of extent 1 broadcasts") {
   const test_executor ex;
   const auto x = ramp(ex, ph::shape{3}), zeros = ph::evaluate(ex, x * 0);

@@ -48,6 +48,11 @@ TEST_CASE_FIXTURE(signals, "masks") {
   CHECK(to_string(schedule) ==
         "1 kernel, 2 fused transforms, 0 cuFFT calls, 0 bytes of scratch\n"
         "  1. fused: rfft 512, irfft 512, overlap-add; 202 rows, 16 threads each");
+  CHECK(to_string(ph::explain(ph::median<-2>(ph::abs(X)))) ==
+        "2 kernels, 1 fused transform, 0 cuFFT calls, 213312 bytes of scratch\n"
+        "  1. fused: rfft 512, store; 202 rows, 16 threads each\n"
+        "     stores abs of rfft, of shape (2, 101, 257), in 207656 bytes, because median reads it across frames\n"
+        "  2. pointwise over (2, 1, 257)");
 
   const auto ratio_masked = ph::let(ph::stft(x, framing), [&](const auto& speech) {
     return ph::let(ph::stft(y, framing),
@@ -126,7 +131,11 @@ TEST_CASE_FIXTURE(signals, "convolution") {
   CHECK(to_string(ph::explain(v, step)) ==
         "3 kernels, 4 fused transforms, 0 cuFFT calls, 1048576 bytes of scratch\n"
         "  1. fused: fft 256, store; 256 rows, 32 threads each\n"
+        "     stores the result of fft, of shape (256, 256), in 524288 bytes, because the next kernel works along "
+        "another axis\n"
         "  2. fused: fft 256, ifft 256, store; 256 columns, 16 threads each\n"
+        "     stores roll of ifft, of shape (256, 256), in 524288 bytes, because the next kernel works along another "
+        "axis\n"
         "  3. fused: ifft 256, store; 256 rows, 32 threads each");
 
   const ph::circular_convolver blur{gpu, kernel, size, ph::kernel_origin::center};

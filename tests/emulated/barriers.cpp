@@ -20,31 +20,51 @@ bool is_missed(const std::string& barrier, exercise* run, const results& expecte
   return true;
 }
 
-// The count is of lines in the source, so it falls when a barrier is deleted there.
-void check_barriers(exercise* run, std::size_t count) {
+// The count is of lines in the source, so it falls when a barrier is deleted there. Only the count guards those that no
+// order of the emulator's threads shows to be needed, such as one after a shuffle, which orders no memory on a GPU.
+void check_barriers(exercise* run, std::size_t count, const std::string& unmissed_in = "") {
   const test_executor intact;
   const results expected = run(intact);
   REQUIRE(run(intact) == expected);  // in another order of threads
   const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
+  std::string met;
+  for (const std::string& barrier : barriers) met += barrier + ' ';
+  CAPTURE(met);
   CHECK(barriers.size() == count);
-  for (const std::string& barrier : barriers) {
-    CAPTURE(barrier);
-    CHECK(is_missed(barrier, run, expected));
-  }
+  std::string unmissed;
+  for (const std::string& barrier : barriers)
+    if (!is_missed(barrier, run, expected)) unmissed += barrier.substr(0, barrier.find(':')) + ' ';
+  CHECK(unmissed == unmissed_in);
 }
+
+struct running_peak {
+  float operator()(float& peak, float x) const { return peak = std::max(peak * 0.5F, x); }
+};
 
 const auto shares = [](const auto& power) { return ph::cumsum(power) / ph::sum<-1>(power, ph::keepdims); };
 
-// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, a change of layout, and
-// sums over and along a row.
+// Between them, these need every barrier: shuffles or none, a warp's barriers or a block's, a change of layout, sums
+// over and along a row, and slots that are written before a row's transform and read after it.
 results rows(const test_executor& ex) {
-  return {ph::to_vector(ex, ph::let(ph::abs2(ph::rfft(ramp(ex, ph::shape{8, 1080}), ph::fixed<1080>)), shares)),
-          masked(ex, ph::fixed<64>, 1), masked(ex, ph::fixed<64>, 2), masked(ex, ph::fixed<1080>, 3),
-          ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64))};
+  const auto power = ph::abs2(ph::rfft(ramp(ex, ph::shape{8, 1080}), ph::fixed<1080>));
+  const auto bins = ph::abs(ph::rfft(ramp(ex, ph::shape{256, 64}), ph::fixed<64>));
+  const auto plain = ramp(ex, ph::shape{256, 33});
+  const auto grid = ramp(ex, ph::shape{256, 2, 33});
+  return {
+      ph::to_vector(ex, ph::let(power, shares)),
+      ph::to_vector(ex, ph::sum<-1>(power)),
+      ph::to_vector(ex, ph::sum<-1>(plain, ph::keepdims) * bins),
+      masked(ex, ph::fixed<64>, 1),
+      masked(ex, ph::fixed<64>, 2),
+      masked(ex, ph::fixed<1080>, 3),
+      ph::to_vector(ex, ph::slice(ph::abs2(ph::fft(ramp(ex, ph::shape{4, 64}), ph::fixed<64>)), 1, 64)),
+      ph::to_vector(ex, ph::flip(ph::cumsum(plain)) * bins),
+      ph::to_vector(ex, ph::flip(ph::recur<-1>(running_peak{}, 0.0F, plain).values) * bins),
+      ph::to_vector(ex, ph::flip(ph::sum<-2>(grid)) * bins),
+      ph::to_vector(ex, ph::flip<-2>(ph::sum<-1>(ph::swapaxes<1, 2>(grid), ph::keepdims)) * ph::unsqueeze<-1>(bins))};
 }
 
-// A column's threads are spread over the block's warps, so its barriers are the block's. It has all of a row's but the
-// one after the shared twiddles.
+// A column's threads are spread over the block's warps, so its barriers are the block's.
 results columns(const test_executor& ex) {
   const auto in_one_column_kernel = [&](const auto& e) {
     REQUIRE(ph::explain(e).kernels == 1);
@@ -57,6 +77,7 @@ results columns(const test_executor& ex) {
   const auto spectra = ph::permute<1, 0>(ph::rfft<-2>(x, ph::fixed<1080>));
   const auto frames = ph::permute<1, 0>(ph::irfft<-2>(z, ph::fixed<1080>));
   return {in_one_column_kernel(ph::let(ph::abs2(spectra), shares)),
+          in_one_column_kernel(ph::slice(ph::abs2(spectra), 1, 541) * 2),
           in_one_column_kernel(ph::sum<-1>(frames, ph::keepdims)), in_one_column_kernel(ph::overlap_add(frames, 250))};
 }
 
@@ -83,8 +104,8 @@ results ctc(const test_executor& ex) {
           ph::to_vector(ex, gradient)};
 }
 
-TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 12); }
-TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 11); }
+TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 18, "reduce.hpp reduce.hpp "); }
+TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 12); }
 TEST_CASE("CTC's kernels need each of their barriers") { check_barriers(ctc, 3); }
 
 TEST_CASE("the emulator reports threads that disagree about a barrier") {

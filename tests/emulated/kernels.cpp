@@ -69,7 +69,10 @@ TEST_CASE("explain counts what is run") {
   CHECK(to_string(ph::explain(e)) ==
         "3 kernels, 1 fused transform, 1 cuFFT call, 4888 bytes of scratch\n"
         "  1. fused: rfft 64, store; 3 rows, 4 threads each\n"
-        "  2. tiled: pointwise, cuFFT irfft 63, pointwise; 3 rows in 1 tile");
+        "     stores the result of rfft, of shape (3, 33), in 792 bytes, because its frames differ in length, "
+        "precision or shape from those of the next kernel\n"
+        "  2. tiled: pointwise, cuFFT ifft 63, pointwise; 3 rows in 1 tile\n"
+        "     keeps a tile of 4 rows in 4096 bytes, because a length that is not fixed<N> goes through cuFFT");
 }
 
 TEST_CASE("a graph keeps its plans, tables and scratch") {

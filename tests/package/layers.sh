@@ -4,7 +4,7 @@ set -euo pipefail
 cd include/phasor
 
 # Each includes only itself and those before it.
-layers=(core fft expr kernels plan exec dsp interop)
+layers=(core fft kernels expr ops plan exec math ctc dsp interop)
 
 status=0
 # forbid REASON: each line of the input is a violation.
@@ -16,18 +16,22 @@ for layer in "${layers[@]}"; do
   allowed+=${allowed:+|}$layer
   forbid "$layer may include only $allowed" < <(includes "$layer" | grep '<phasor/' | grep -vE "<phasor/($allowed)/")
 done
-forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp")
+forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp|core.hpp")
 forbid "write <phasor/folder/name.hpp>" < <(includes . | grep '"')
-forbid "interop is opt-in" < <(includes phasor.hpp | grep /interop/)
+forbid "interop is opt-in" < <(includes phasor.hpp core.hpp | grep /interop/)
 forbid "outside interop, only exec/cu* may include more than the standard library, and exec/fork.hpp pthread.h" \
   < <(includes . --exclude-dir=interop --exclude='cu[df]*' | grep -vE '<(phasor/.*|[a-z_]+)>|/fork.hpp:.*<pthread.h>')
-forbid "only phasor.hpp, interop and exec/cu* may include what needs the toolkit" \
-  < <(includes . --exclude-dir=interop --exclude='cu[df]*' --exclude=phasor.hpp | grep '<phasor/exec/cu')
+forbid "only phasor.hpp, core.hpp, interop and exec/cu* may include what needs the toolkit" \
+  < <(includes . --exclude-dir=interop --exclude='cu[df]*' --exclude={phasor,core}.hpp | grep '<phasor/exec/cu')
+
+forbid "the planner reads footprints, and names no operation" < <(includes plan | grep '<phasor/ops/')
+forbid "a composition uses public operations, and makes no node itself" \
+  < <(grep -rnE '\b(make_node|view_through|viewed|swapped|reduced|filtered|banded_product)[<(]' math dsp)
 
 # A definition that differs between nvcc and the host compiler breaks the one-definition rule in a program of both.
 # __CUDA_ARCH__ is safe, as it only chooses device code. The files left out below ask only to spell an attribute or a
 # pragma, or to add what nvcc alone can compile.
 forbid "a definition may not depend on the compiler or its flags" \
-  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude={config,butterfly,phasor}.hpp)
+  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude={config,butterfly,phasor,core}.hpp)
 
 ((status == 0)) && echo "layers: clean"

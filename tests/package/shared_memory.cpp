@@ -21,7 +21,7 @@ constexpr int least_shared_bytes() {
   constexpr bool is_real = Use == use::real || Use == use::real_with_overlap_add;
   using Design = fft_design<Real, is_real ? N / 2 : N, Use == use::column ? -2 : 0>;
   constexpr int carried = Use == use::real_with_overlap_add ? N * sizeof(Real) : 0;
-  return row_kernel<Design, void, 2, int, sink<carried>>::shape_within(0).shared_bytes;
+  return row_kernel<Design, 2, row_program<memory_evaluator<Real, 2>>, sink<carried>>::shape_within(0).shared_bytes;
 }
 
 constexpr int longest = 8192;

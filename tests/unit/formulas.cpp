@@ -89,3 +89,12 @@ TEST_CASE_FIXTURE(tones, "a window as the kernel, along another axis, takes the 
   static_assert(std::is_same_v<decltype(y)::value_type, float>);
   CHECK(error_of(ex, y, reference::row{4, 6, 8, 10}) < 1e-6);
 }
+
+TEST_CASE("tiles hand on the sums of their own overlap-add, and not of one inside its frames") {
+  const ph::host_executor ex;
+  const auto x = ph::evaluate(ex, ph::random_normal(ph::shape{600, 512}, 1));
+  const auto y = ph::evaluate(ex, ph::random_normal(ph::shape{600, 4, 128}, 2));
+  const auto frames = ph::irfft(ph::rfft(x), 512) + ph::overlap_add(ph::cumsum(y), 128);
+  CHECK(error_of(ex, ph::overlap_add(frames, 2),
+                 exact(ph::to_vector(ex, ph::overlap_add(ph::evaluate(ex, frames), 2)))) < 1e-6);
+}

@@ -97,11 +97,11 @@ TEST_CASE("the guide to speech") {
   CHECK(std::abs(naive::var(exact(ph::to_vector(gpu, restored))) - 0.5L) < 0.1);  // the power of a sine
 }
 
-TEST_CASE("a filterbank's operand may have parts that take other stages") {
+TEST_CASE("a filterbank's operand may have parts that no transform gave") {
   const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
   const auto frames = ph::frame(audio_of(1), 400, 160);
   const auto shares = mel(ph::abs2(ph::rfft(frames, ph::fixed<400>))) / ph::sum<-1>(ph::abs2(frames), ph::keepdims);
-  CHECK(ph::explain(ph::dct(shares, 13)).kernels == 3);
+  CHECK(ph::explain(ph::dct(shares, 13)).kernels == 1);
 }
 
 TEST_CASE("a ragged floor looks at no other item") {

@@ -23,6 +23,14 @@ PHASOR_DETAIL_INLINE coords<Rank> leading(const coords<FromRank>& from) {
   return result;
 }
 
+// The last axes of `from`, after `missing` for those that it lacks.
+template <int Rank, int FromRank>
+coords<Rank> trailing(const coords<FromRank>& from, index_t missing = 0) {
+  coords<Rank> result{};
+  for (int axis = -Rank; axis < 0; ++axis) result[axis] = axis >= -FromRank ? from[axis] : missing;
+  return result;
+}
+
 template <int Rank>
 coords<Rank> filled(index_t value) {
   coords<Rank> result{};

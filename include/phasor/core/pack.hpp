@@ -100,6 +100,18 @@ struct first_type<T, Rest...> : std::conditional_t<std::is_void_v<T>, first_type
 template <class... T>
 using first_type_t = typename first_type<T...>::type;
 
+template <class List, class T>
+struct appended;
+template <class... Listed, class T>
+struct appended<type_list<Listed...>, T> : std::type_identity<type_list<Listed..., T>> {};
+
+template <int Nth, class First, class... Rest>
+struct nth_of : nth_of<Nth - 1, Rest...> {};
+template <class First, class... Rest>
+struct nth_of<0, First, Rest...> : std::type_identity<First> {};
+template <int Nth, class... T>
+using nth_type = typename nth_of<Nth, T...>::type;
+
 // Where T first occurs in the list.
 template <class T, class First, class... Rest>
 inline constexpr int position_of = 1 + position_of<T, Rest...>;

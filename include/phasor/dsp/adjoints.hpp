@@ -2,8 +2,8 @@
 // at its input. As in PyTorch, the gradient at a complex value is d/dRe + j d/dIm.
 #pragma once
 #include <phasor/dsp/stft.hpp>
-#include <phasor/expr/generators.hpp>
-#include <phasor/expr/pad_adjoint.hpp>
+#include <phasor/math/generators.hpp>
+#include <phasor/ops/pad_adjoint.hpp>
 
 namespace phasor {
 namespace detail {
@@ -48,16 +48,13 @@ auto overlap_add_adjoint(const G& gradient, index_t hop, index_t frames, index_t
   require_at_least(1, width, "overlap_add_adjoint", "the width");
   require_at_least(1, hop, "overlap_add_adjoint", "the hop");
   require_at_least(0, offset, "overlap_add_adjoint", "the offset");
-  const auto untrimmed = pad_map<-1>::make(gradient.extent(axis_from_end<-1, G::rank>()), offset, 0,
-                                           spanned_length(frames, width, hop), pad_mode::constant);
-  return frame(view_through(untrimmed, as_node(gradient)), width, hop);
+  return frame(pad_to(gradient, spanned_length(frames, width, hop), {.before = offset}), width, hop);
 }
 
 /// Of `overlap_add(x, by, {.offset = offset})`.
 template <expression G>
 auto overlap_add_adjoint(const G& gradient, const synthesis_window& by, index_t frames, index_t offset = 0) {
-  using namespace detail;
-  const auto edges = edge_gain<real_t<G>>(by, with_trailing_axes<1>(as_node(frames)), offset, gradient.extent(-1));
+  const auto edges = by.edge_gain<real_t<G>>(frames, offset, gradient.extent(-1));
   return overlap_add_adjoint(gradient * edges, by.hop(), frames, by.weights().size(), offset) * by.weights();
 }
 
@@ -76,7 +73,7 @@ auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples) {
   using namespace detail;
   static_assert(G::rank >= 2, "phasor: stft_adjoint takes [..., frames, bins], which is rank 2 or more.");
   const frame_plan& plan = framing_access::plan(by);
-  const pad_map<-1> padding = plan.padding(samples);
+  plan.padding(samples);  // refuses what stft would
   const index_t frames = by.frames(samples), hop = by.hop(), margin = plan.margin();
   if (gradient.extent(-2) != frames || gradient.extent(-1) != by.bins())
     fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ",
@@ -92,7 +89,7 @@ auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples) {
   // Margins of zeros came from no sample; any others go back to the samples that they copied.
   const index_t copied = plan.rules().pad_mode == pad_mode::constant ? 0 : margin;
   return stretch(margin, samples) +
-         make_node(margins_op{padding}, stretch(0, copied), stretch(margin + samples, copied));
+         fold_margins(stretch(0, copied), stretch(margin + samples, copied), samples, plan.rules().pad_mode);
 }
 
 }  // namespace phasor

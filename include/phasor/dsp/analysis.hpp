@@ -1,9 +1,9 @@
 // hilbert, resample and welch, with SciPy's meanings.
 #pragma once
+#include <phasor/dsp/block_convolution.hpp>
 #include <phasor/dsp/filters.hpp>
-#include <phasor/dsp/overlap_save.hpp>
-#include <phasor/expr/generators.hpp>
-#include <phasor/expr/statistics.hpp>
+#include <phasor/math/generators.hpp>
+#include <phasor/math/statistics.hpp>
 
 namespace phasor {
 
@@ -30,7 +30,7 @@ namespace detail {
 template <class Frames>
 auto detrended(const Frames& frames, detrend_mode kind) {
   const index_t width = frames.extent(-1);
-  const auto time = (2 * counting(shape{frames.extent(-1)}) - (width - 1)) * 0.5;
+  const auto time = (2 * iota(width) - (width - 1)) * 0.5;
   const double spread = static_cast<double>(width) * (static_cast<double>(width) * static_cast<double>(width) - 1) / 12;
   const auto fitted = [&](const auto& terms, bool wanted) { return slice(terms, 0, wanted ? width : 0); };
   const auto centred_frames = frames - level_of<axis_bit(-1)>(fitted(frames, kind != detrend_mode::none), width);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <phasor/dsp/decibels.hpp>
-#include <phasor/expr/banded.hpp>
-#include <phasor/expr/filter.hpp>
-#include <phasor/expr/transform.hpp>
+#include <phasor/ops/filter.hpp>
+#include <phasor/ops/filterbank.hpp>
+#include <phasor/ops/ragged_pad.hpp>
+#include <phasor/ops/transform.hpp>
 
 namespace phasor {
 namespace detail {
@@ -20,6 +21,8 @@ namespace detail {
 
 // The slope of the line that best fits the neighbours.
 struct fitted_slope : builtin_functor {
+  static constexpr const char* name = "deltas";
+
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
     using Real = precision_t<T>;
@@ -37,7 +40,7 @@ struct fitted_slope : builtin_functor {
 template <expression X>
 auto dct(const X& x, index_t count, fft_norm norm = fft_norm::backward) {
   const index_t n = x.extent(detail::axis_from_end<-1, X::rank>());
-  return detail::banded_product<detail::widening::never>("dct", detail::dct_matrix(count, n, norm), x);
+  return filterbank{detail::dct_matrix(count, n, norm)}(x);
 }
 
 template <expression X>
@@ -64,7 +67,7 @@ auto deltas(const X& x, index_t width = 5) {
   static_assert(detail::floating<detail::value_of<X>>, "phasor: deltas takes floating-point elements.");
   if (width < 3 || width % 2 == 0)
     detail::fail<shape_error>({"deltas: the width must be odd and at least 3, not ", width});
-  return detail::filtered<Axis>("deltas", detail::fitted_slope{}, x, width / 2, width / 2, pad_mode::edge);
+  return filter<Axis>(detail::fitted_slope{}, x, width / 2, width / 2, pad_mode::edge);
 }
 
 /// Along the ragged axis.
@@ -72,7 +75,7 @@ template <class Values, class Lengths>
 auto deltas(const ragged<Values, Lengths>& x, index_t width = 5) {
   constexpr int axis = ragged<Values, Lengths>::axis;
   const index_t frames = x.values.extent(axis);
-  return detail::zero_padded(deltas<axis>(detail::pad_each(x, 0, frames, frames, pad_mode::edge), width), x.lengths);
+  return detail::zero_padded(deltas<axis>(pad_to(x, frames, {.mode = pad_mode::edge}), width), x.lengths);
 }
 
 }  // namespace phasor

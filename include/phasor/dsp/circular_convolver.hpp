@@ -1,8 +1,8 @@
 // Circular convolution with a kernel that is transformed once.
 #pragma once
-#include <phasor/dsp/overlap_save.hpp>
+#include <phasor/dsp/block_convolution.hpp>
 #include <phasor/exec/assign.hpp>
-#include <phasor/expr/transform_nd.hpp>
+#include <phasor/ops/transform_nd.hpp>
 
 namespace phasor {
 
@@ -21,7 +21,7 @@ class circular_convolver {
   template <executor Executor, expression Kernel>
   circular_convolver(const Executor& ex, const Kernel& kernel, const Sizes& sizes,
                      kernel_origin origin = kernel_origin::first)
-      : sizes_{sizes}, spectrum_{kept(ex, forward(placed<-count>(cast<T>(kernel), origin)))} {}
+      : sizes_{sizes}, spectrum_{stored(ex, forward(placed<-count>(cast<T>(kernel), origin)))} {}
 
   /// The lazy result for an input with exactly these sizes.
   template <expression X>
@@ -61,7 +61,7 @@ class circular_convolver {
   }
 
   template <class Executor, class Spectrum>
-  static auto kept(const Executor& ex, const Spectrum& spectrum) {
+  static auto stored(const Executor& ex, const Spectrum& spectrum) {
     const auto rows =
         slice(tensor<bin, Rank>{ex, detail::with_aligned_rows<bin>(spectrum.shape())}, 0, spectrum.extent(-1));
     assign(ex, rows, spectrum);

@@ -1,7 +1,7 @@
 // The ways in which libraries' STFTs differ, as plain values.
 #pragma once
 #include <phasor/dsp/synthesis_window.hpp>
-#include <phasor/expr/index_maps.hpp>
+#include <phasor/ops/pad.hpp>
 
 namespace phasor {
 

@@ -1,8 +1,10 @@
 // convolve and correlate: SciPy's linear convolution, through the FFT.
 #pragma once
-#include <phasor/dsp/overlap_save.hpp>
+#include <phasor/dsp/block_convolution.hpp>
 #include <phasor/expr/choice.hpp>
-#include <phasor/expr/transform_nd.hpp>
+#include <phasor/ops/axes.hpp>
+#include <phasor/ops/slice.hpp>
+#include <phasor/ops/transform_nd.hpp>
 
 namespace phasor {
 namespace detail {
@@ -13,7 +15,7 @@ concept both_real = !nonreal<value_of<X>> && !nonreal<value_of<Kernel>>;
 template <class X, class Kernel, class Length>
 auto convolved_in_blocks(const X& x, const Kernel& kernel, index_t taps, Length n, stretch part) {
   constexpr bool real = both_real<X, Kernel>;
-  return overlap_save<real>(x, block_response<real>(kernel, n), taps, n, part);
+  return filtered_in_blocks<real>(x, block_response<real>(kernel, n), taps, n, part);
 }
 
 // Along the last axis, in blocks of a given length.
@@ -35,8 +37,7 @@ auto convolved_rows(const char* operation, const X& x, const Kernel& kernel, con
     return general;  // a block of complex doubles outgrows most GPUs' shared memory
   } else {
     const bool suits = taps <= fused_block / 2 && part.length >= fused_block / 4;
-    return make_node(choice_op{suits}, convolved_in_blocks(x, kernel, suits ? taps : 1, fixed<fused_block>, part),
-                     general);
+    return either(suits, convolved_in_blocks(x, kernel, suits ? taps : 1, fixed<fused_block>, part), general);
   }
 }
 
@@ -84,8 +85,8 @@ auto convolved(const char* operation, const X& x, const Kernel& kernel, convolve
             shape<Kernel::rank>{collapsed(extents_of(kernel.shape()), along)});
   if constexpr (sizeof...(Rest) > 0) return convolved_whole(operation, x, kernel, mode, axes, sizes...);
   else
-    return swapped<First, -1>(convolved_rows(operation, swapped<First, -1>(as_node(x)),
-                                             swapped<First, -1>(as_node(kernel)), mode, length_at<0>(sizes)...));
+    return swapaxes<First, -1>(
+        convolved_rows(operation, swapaxes<First, -1>(x), swapaxes<First, -1>(kernel), mode, length_at<0>(sizes)...));
 }
 
 // Axes that are not negative count from the start of the operand of higher rank.

@@ -1,22 +1,18 @@
 // Decibels, and a floor under them that follows each item's peak.
 #pragma once
-
-#include <phasor/expr/kept.hpp>
-#include <phasor/expr/ragged.hpp>
-#include <phasor/expr/reductions.hpp>
+#include <phasor/expr/let.hpp>
+#include <phasor/ops/ragged.hpp>
+#include <phasor/ops/reductions.hpp>
 
 namespace phasor {
 namespace detail {
 
-// x is kept, since all of it is read for the peak. candidates(x) is what the peak is taken from.
-template <axis_set Axes, class X, class Candidates>
+// candidates(x) is what the peak is taken from.
+template <int... Axes, class X, class Candidates>
 auto clipped_below_peak(const X& x, double range, const Candidates& candidates) {
   static_assert(std::floating_point<value_of<X>>, "phasor: clip_below_peak takes real values, such as decibels.");
   require_within(0, INFINITY, range, "clip_below_peak", "the range");
-  const auto kept = make_node(kept_op{}, as_node(x));
-  const auto floor = reduced<Axes>(extreme<1>{}, candidates(kept)) - range;
-  if constexpr (Axes & axis_bit(-1)) return maximum(kept, with_trailing_axes<1>(view_through(remove_map<-1>{}, floor)));
-  else return maximum(kept, floor);
+  return let(x, [&](const auto& all) { return maximum(all, max<Axes...>(candidates(all), keepdims) - range); });
 }
 
 }  // namespace detail
@@ -38,18 +34,20 @@ auto decibels_to_power(const X& level) {
 template <int... Axes, expression X>
 auto clip_below_peak(const X& x, double range) {
   if constexpr (sizeof...(Axes) == 0) return clip_below_peak<-2, -1>(x, range);
-  else
-    return detail::clipped_below_peak<detail::axes_of<X::rank, Axes...>()>(x, range,
-                                                                           [](const auto& all) { return all; });
+  else return detail::clipped_below_peak<Axes...>(x, range, [](const auto& all) { return all; });
 }
 
 /// By default over the ragged axis and those after it.
 template <int... Axes, class Values, class Lengths>
 auto clip_below_peak(const ragged<Values, Lengths>& x, double range) {
-  constexpr detail::axis_set item = 2 * detail::axis_bit(ragged<Values, Lengths>::axis) - 1;
-  constexpr detail::axis_set axes = sizeof...(Axes) > 0 ? detail::axes_of<Values::rank, Axes...>() : item;
-  const auto within = [&](const auto& all) { return fill_padding(ragged{all, x.lengths}, -INFINITY); };
-  return detail::zero_padded(detail::clipped_below_peak<axes>(x.values, range, within), x.lengths);
+  if constexpr (sizeof...(Axes) == 0) {
+    return [&]<int... Is>(std::integer_sequence<int, Is...>) {
+      return clip_below_peak<-1 - Is...>(x, range);
+    }(std::make_integer_sequence<int, -ragged<Values, Lengths>::axis>{});
+  } else {
+    const auto within = [&](const auto& all) { return fill_padding(ragged{all, x.lengths}, -INFINITY); };
+    return detail::zero_padded(detail::clipped_below_peak<Axes...>(x.values, range, within), x.lengths);
+  }
 }
 
 }  // namespace phasor

@@ -1,10 +1,11 @@
 // Pre-emphasis, which lifts the high frequencies of speech, and its inverse.
 #pragma once
-
-#include <phasor/expr/index_views.hpp>
-#include <phasor/expr/operators.hpp>
-#include <phasor/expr/overlap_add.hpp>
-#include <phasor/expr/recur.hpp>
+#include <phasor/ops/cast.hpp>
+#include <phasor/ops/frame.hpp>
+#include <phasor/ops/operators.hpp>
+#include <phasor/ops/overlap_add.hpp>
+#include <phasor/ops/pad.hpp>
+#include <phasor/ops/recur.hpp>
 
 namespace phasor {
 namespace detail {
@@ -12,17 +13,16 @@ namespace detail {
 // x one step later along an axis, starting with a zero.
 template <int Axis, class X>
 auto delayed(const X& x) {
-  const index_t extent = x.extent(axis_from_end<Axis, X::rank>());
-  return view_through(pad_map<Axis>::make(extent, 1, 0, extent, pad_mode::constant), as_node(x));
+  return pad_to<Axis>(x, x.extent(axis_from_end<Axis, X::rank>()), {.before = 1});
 }
 
 template <class Real>
 struct leaky_sum {
-  Real kept;
+  Real leak;
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(T& sum, const T& term) const {
-    return sum = sum * kept + term;
+    return sum = sum * leak + term;
   }
 };
 
@@ -48,8 +48,8 @@ auto deemphasis(const X& x, double coefficient = 0.97) {
   const index_t width = ceil_pow2(static_cast<index_t>(std::sqrt(static_cast<double>(samples))));
   const auto blocks = frame(pad(x, 0, width - 1), width, width);
   const leaky_sum<Real> by_sample{static_cast<Real>(coefficient)};
-  const leaky_sum<Real> by_block{static_cast<Real>(std::pow(by_sample.kept, width))};
-  const auto zero = make_node(scalar_op<stored_t<value_of<X>>, false>{});
+  const leaky_sum<Real> by_block{static_cast<Real>(std::pow(by_sample.leak, width))};
+  const auto zero = cast<stored_t<value_of<X>>>(0);
   const auto left = recur<-2>(by_block, zero, recur<-1>(by_sample, zero, blocks).state).values;
   return overlap_add(recur<-1>(by_sample, delayed<-2>(left), blocks).values, width, {.length = samples});
 }

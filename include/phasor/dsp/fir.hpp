@@ -1,6 +1,6 @@
 // A filter whose taps are transformed once, for whole signals and for chunks.
 #pragma once
-#include <phasor/dsp/overlap_save.hpp>
+#include <phasor/dsp/block_convolution.hpp>
 #include <phasor/dsp/stream_buffer.hpp>
 #include <phasor/exec/assign.hpp>
 
@@ -52,7 +52,7 @@ class fir_filter {
   auto part_of(const X& x, detail::stretch part) const {
     constexpr bool real = !detail::nonreal<T> && !detail::nonreal<detail::value_of<X>>;
     const auto response = slice(response_, 0, real ? block_ / 2 + 1 : end);
-    return detail::overlap_save<real>(detail::matched_to<T>(x), response, taps_, block_, part);
+    return detail::filtered_in_blocks<real>(detail::matched_to<T>(x), response, taps_, block_, part);
   }
 
   index_t taps_;

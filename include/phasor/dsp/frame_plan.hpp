@@ -5,6 +5,12 @@
 
 namespace phasor::detail {
 
+// The arguments of pad_to.
+struct signal_padding {
+  index_t length;
+  pad_to_options options;
+};
+
 // How many frames a number of samples gives. Kernels count them too, for a ragged batch.
 struct frame_counter {
   // As wide as the rest, since functors are compared by their bytes.
@@ -72,7 +78,7 @@ class frame_plan {
   }
 
   // The signal with its margins, then zeros to the end of the last frame.
-  pad_map<-1> padding(index_t samples) const {
+  signal_padding padding(index_t samples) const {
     const index_t count = frames(samples);
     if (count == 0 && !rules_.allow_no_frames)
       fail<shape_error>({"stft: a signal of ", samples, " samples is too short for a frame of ", span_});
@@ -84,13 +90,12 @@ class frame_plan {
     if (samples < needed)
       fail<shape_error>(
           {"stft: a signal of ", samples, " samples is too short to be padded with ", margin_, " of its own"});
-    return padding(samples, margin_, count);
+    return padding(margin_, count);
   }
 
   // For so many frames, the first of which starts `before` the samples.
-  pad_map<-1> padding(index_t samples, index_t before, index_t frames) const {
-    return pad_map<-1>::make(samples, before, margin_, frames == 0 ? 0 : spanned_length(frames, span_, hop_),
-                             rules_.pad_mode);
+  signal_padding padding(index_t before, index_t frames) const {
+    return {frames == 0 ? 0 : spanned_length(frames, span_, hop_), {before, margin_, rules_.pad_mode}};
   }
 
   template <int Rank>

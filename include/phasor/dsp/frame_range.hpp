@@ -35,14 +35,14 @@ inline index_t reach_of_margin(pad_mode mode, index_t copies, index_t samples) {
 }
 
 inline index_range samples_needed(const char* operation, const frame_plan& plan, index_t samples, index_range frames) {
-  const pad_map<-1> padding = plan.padding(samples);  // refuses what stft would
+  plan.padding(samples);  // refuses what stft would
   require_range(operation, "frames", frames, plan.frames(samples));
   const index_t start = frames.begin * plan.hop() - plan.margin();
-  const index_t low = greater(start, padding.begin);
-  const index_t high = lesser(start + spanned_length(frames.size(), plan.span(), plan.hop()), padding.end);
-  if (frames.size() == 0 || low >= high) return {};
-
   const pad_mode mode = plan.rules().pad_mode;
+  const index_t copied = mode == pad_mode::constant || samples == 0 ? 0 : plan.margin();
+  const index_t low = greater(start, -copied);
+  const index_t high = lesser(start + spanned_length(frames.size(), plan.span(), plan.hop()), samples + copied);
+  if (frames.size() == 0 || low >= high) return {};
   return {clamped<index_t>(low, 0, samples - reach_of_margin(mode, high - samples, samples)),
           clamped<index_t>(high, reach_of_margin(mode, -low, samples), samples)};
 }
@@ -80,7 +80,7 @@ auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range fr
   const index_range held = detail::samples_needed("stft_part", plan, samples, frames);
   require_part("stft_part", "samples", x.extent(axis_from_end<-1, X::rank>()), held);
   const index_t before = held.begin + plan.margin() - frames.begin * plan.hop();
-  return stft_padded(as_node(x), plan.padding(held.size(), before, frames.size()), by);
+  return stft_padded(x, plan.padding(before, frames.size()), by);
 }
 
 /// These samples of `istft` of this many frames, of which the spectrum holds just the `frames_needed`.

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <phasor/dsp/stft.hpp>
-#include <phasor/expr/math.hpp>
-#include <phasor/expr/random.hpp>
+#include <phasor/math/random.hpp>
+#include <phasor/ops/functions.hpp>
 
 namespace phasor {
 
@@ -54,7 +54,7 @@ auto griffin_lim_step(const Magnitude& magnitude, const Signal& signal, const Pr
     fail<shape_error>({"griffin_lim: a signal of ", length, " samples has ", by.frames(length),
                        " frames, unlike magnitudes of shape ", magnitude.shape()});
   const auto spectrum = stft(signal - momentum / (1 + momentum) * previous, by);
-  return istft(map_operands(with_magnitude{}, spectrum, cast<real_t<Signal>>(magnitude)), by, length);
+  return istft(map(with_magnitude{}, spectrum, cast<real_t<Signal>>(magnitude)), by, length);
 }
 
 /// A new tensor [..., samples] from magnitudes and first phases [..., frames, bins].

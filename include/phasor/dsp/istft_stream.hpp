@@ -102,9 +102,8 @@ class istft_stream {
   // The expression has the type that istft gives, so both run one kernel and get the same bits.
   template <class Frames>
   auto continued(const Frames& frames, index_t length, index_t earlier, bool open) const {
-    auto sum = overlap_add(frames, synthesis_, {.length = length});
-    sum.op.history = {slice(kept_, held_, end).op.data, kept_.extent(-1), earlier, open};
-    return sum;
+    return detail::continuing(overlap_add(frames, synthesis_, {.length = length}),
+                              {slice(kept_, held_, end).op.data, kept_.extent(-1), earlier, open});
   }
 
   template <class Leaf>

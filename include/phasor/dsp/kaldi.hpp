@@ -3,8 +3,8 @@
 
 #include <phasor/dsp/mel.hpp>
 #include <phasor/dsp/stft.hpp>
-#include <phasor/expr/level.hpp>
-#include <phasor/expr/ragged.hpp>
+#include <phasor/ops/mean.hpp>
+#include <phasor/ops/ragged_pad.hpp>
 
 namespace phasor {
 
@@ -79,7 +79,7 @@ class kaldi_fbank {
     using namespace detail;
     const index_t samples = x.extent(axis_from_end<-1, X::rank>());
     return features(samples, [&](index_t before, index_t extent) {
-      return view_through(pad_map<-1>::make(samples, before, extent, extent, pad_mode::symmetric), as_node(x));
+      return pad_to(x, extent, {.before = before, .mode = pad_mode::symmetric});
     });
   }
 
@@ -88,7 +88,7 @@ class kaldi_fbank {
     using namespace detail;
     static_assert(ragged<Values, Lengths>::axis == -1, "phasor: kaldi_fbank takes a length for each signal.");
     const auto mirrored = [&](index_t before, index_t extent) {
-      return pad_each(x, before, width(), extent, pad_mode::symmetric);
+      return pad_to(x, extent, {before, width(), pad_mode::symmetric});
     };
     return zero_padded(features(x.values.extent(-1), mirrored), map(frames_.counter, bounded_lengths(x)));
   }
@@ -103,8 +103,8 @@ class kaldi_fbank {
     const index_t hop = frames_.counter.hop, extent = spanned_length(frames_.counter(samples), width(), hop);
     const auto now = frame(mirrored(frames_.before, extent), width(), hop);
     const auto earlier = frame(mirrored(frames_.before + 1, extent), width(), hop);
-    const auto offset = level_of<axis_bit(-1)>(slice(now, 0, frames_.remove_dc ? width() : 0), width());
-    const auto level = with_trailing_axes<1>(with_dims<axis_bit(-1)>(offset, drop_dims{}));
+    // A mean that is not wanted is taken of one sample, which costs next to nothing.
+    const auto level = mean<-1>(slice(now, 0, frames_.remove_dc ? width() : 1), keepdims) * (frames_.remove_dc ? 1 : 0);
     const auto windowed = (now - level) * frames_.on_samples - (earlier - level) * frames_.on_earlier;
     return log(maximum(mel_(abs2(rfft(windowed, n_fft_))), 0x1p-23));  // float's epsilon, in any precision
   }

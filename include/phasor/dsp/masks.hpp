@@ -2,8 +2,8 @@
 // own.
 #pragma once
 #include <phasor/dsp/filters.hpp>
-#include <phasor/expr/recur.hpp>
-#include <phasor/expr/statistics.hpp>
+#include <phasor/math/statistics.hpp>
+#include <phasor/ops/recur.hpp>
 
 namespace phasor {
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <phasor/dsp/filterbank.hpp>
+#include <phasor/ops/filterbank.hpp>
+#include <phasor/ops/functions.hpp>
 
 namespace phasor {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <phasor/dsp/stft.hpp>
-#include <phasor/expr/ragged.hpp>
+#include <phasor/ops/ragged_pad.hpp>
 
 namespace phasor {
 
@@ -13,8 +13,8 @@ auto stft(const ragged<Values, Lengths>& x, const framing<N>& by) {
   using namespace detail;
   static_assert(ragged<Values, Lengths>::axis == -1, "phasor: stft takes a length for each signal.");
   const frame_plan& plan = framing_access::plan(by);
-  const index_t extent = plan.padding(x.values.extent(-1)).extent;
-  const auto signal = pad_each(x, plan.margin(), plan.margin(), extent, plan.rules().pad_mode);
+  const signal_padding padding = plan.padding(x.values.extent(-1));
+  const auto signal = pad_to(x, padding.length, padding.options);
   const ragged frames{frame(signal, plan.span(), plan.hop()), map(plan.counter(), bounded_lengths(x))};
   return ragged{rfft(fill_padding(frames) * plan.analysis(), by.n_fft()), frames.lengths};
 }
@@ -31,7 +31,7 @@ auto istft(const ragged<Values, Counts>& spectrum, const framing<N>& by, const L
 
   // Each item's envelope ends in its own place. Correcting the frames for that leaves a plain sum.
   const index_t spanned = spanned_length(spectrum.values.extent(-2), plan.n_fft(), plan.hop());
-  const auto gain = edge_gain<real_t<Values>>(window, with_trailing_axes<1>(bounded_lengths(spectrum)), 0, spanned);
+  const auto gain = window.edge_gain<real_t<Values>>(bounded_lengths(spectrum), 0, spanned);
   const auto frames =
       irfft(fill_padding(spectrum), by.n_fft()) * (window.weights() * frame(gain, plan.n_fft(), plan.hop()));
   return zero_padded(overlap_add(frames, plan.hop(), {.offset = plan.margin(), .length = longest}), lengths);

@@ -5,7 +5,7 @@
 #include <phasor/dsp/decibels.hpp>
 #include <phasor/dsp/mel.hpp>
 #include <phasor/dsp/ragged_stft.hpp>
-#include <phasor/expr/statistics.hpp>
+#include <phasor/math/statistics.hpp>
 
 namespace phasor {
 

@@ -1,7 +1,8 @@
 // The short-time Fourier transform and its inverse, as compositions of pad, frame, window, FFT and overlap-add.
 #pragma once
 #include <phasor/dsp/frame_plan.hpp>
-#include <phasor/expr/transform.hpp>
+#include <phasor/ops/frame.hpp>
+#include <phasor/ops/transform.hpp>
 
 namespace phasor {
 
@@ -46,9 +47,10 @@ struct framing_access {
 };
 
 template <class E, index_t N>
-auto stft_padded(const E& signal, const pad_map<-1>& padding, const framing<N>& by) {
+auto stft_padded(const E& signal, const signal_padding& padding, const framing<N>& by) {
   const frame_plan& plan = framing_access::plan(by);
-  return rfft(frame(view_through(padding, signal), plan.span(), plan.hop()) * plan.analysis(), by.n_fft());
+  return rfft(frame(pad_to(signal, padding.length, padding.options), plan.span(), plan.hop()) * plan.analysis(),
+              by.n_fft());
 }
 
 }  // namespace detail
@@ -87,7 +89,7 @@ framing(index_t, const framing_options&) -> framing<>;
 template <expression X, index_t N>
 auto stft(const X& x, const framing<N>& by) {
   const index_t samples = x.extent(detail::axis_from_end<-1, X::rank>());
-  return detail::stft_padded(detail::as_node(x), detail::framing_access::plan(by).padding(samples), by);
+  return detail::stft_padded(x, detail::framing_access::plan(by).padding(samples), by);
 }
 
 /// [..., frames, bins] to real [..., length]. A length past the last frame is filled with zeros.

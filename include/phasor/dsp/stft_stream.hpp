@@ -23,9 +23,9 @@ class stft_stream {
   /// with them, and are valid until the next push.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
-    const auto signal = buffer_.gather("stft_stream", ex_, kept(done_), chunk);
+    const auto signal = buffer_.gather("stft_stream", ex_, history(done_), chunk);
     const progress next = after(chunk.extent(-1));
-    assign(ex_, kept(next), slice(signal, next.first_kept - done_.first_kept, end));
+    assign(ex_, history(next), slice(signal, next.first_kept - done_.first_kept, end));
     return frames_of(signal, std::exchange(done_, next), next.frames);
   }
 
@@ -33,7 +33,7 @@ class stft_stream {
   auto flush() {
     plan().padding(done_.samples);  // refuses what stft would
     const progress last = std::exchange(done_, {});
-    return frames_of(kept(last), last, by_.frames(last.samples));
+    return frames_of(history(last), last, by_.frames(last.samples));
   }
 
   void reset() { done_ = {}; }
@@ -54,7 +54,7 @@ class stft_stream {
   };
 
   const detail::frame_plan& plan() const { return detail::framing_access::plan(by_); }
-  auto kept(const progress& at) const { return slice(kept_, 0, at.samples - at.first_kept); }
+  auto history(const progress& at) const { return slice(kept_, 0, at.samples - at.first_kept); }
 
   // What is kept is the start of the next frame on, and enough to mirror at the end.
   progress after(index_t more) const {
@@ -68,7 +68,7 @@ class stft_stream {
   template <class Signal>
   auto frames_of(const Signal& signal, const progress& from, index_t end_frame) const {
     const index_t before = from.first_kept + plan().margin() - from.frames * by_.hop();
-    return detail::stft_padded(signal, plan().padding(signal.extent(-1), before, end_frame - from.frames), by_);
+    return detail::stft_padded(signal, plan().padding(before, end_frame - from.frames), by_);
   }
 
   Executor ex_;

@@ -1,8 +1,8 @@
 // The rows that a stream works in, which grow to fit its largest chunk.
 #pragma once
 #include <phasor/exec/assign.hpp>
-#include <phasor/expr/index_views.hpp>
-#include <phasor/expr/join.hpp>
+#include <phasor/ops/concat.hpp>
+#include <phasor/ops/slice.hpp>
 #include <vector>
 
 namespace phasor::detail {

@@ -1,8 +1,8 @@
 // Weighted overlap-add: window the frames, sum them, and divide by the overlapped squares of the window.
 #pragma once
 #include <phasor/dsp/window.hpp>
-#include <phasor/expr/operators.hpp>
-#include <phasor/expr/overlap_add.hpp>
+#include <phasor/ops/edge_gain.hpp>
+#include <phasor/ops/operators.hpp>
 
 namespace phasor {
 
@@ -65,6 +65,13 @@ class synthesis_window {
   /// What frames are multiplied by. Unless the envelope is `none`, this is TensorFlow's `inverse_stft_window_fn`.
   const window& weights() const { return weights_; }
 
+  /// The factor by which `overlap_add` of so many frames corrects `length` samples from `offset` on, beyond `weights`.
+  /// It is 1 except near the ends. `frames` is an integer, or an array with one for each signal.
+  template <std::floating_point Real = float, detail::operand Count>
+  auto edge_gain(const Count& frames, index_t offset, index_t length) const {
+    return detail::edge_gain<Real>(envelope_, hop_, frames, offset, length);
+  }
+
  private:
   friend detail::synthesis_access;
 
@@ -95,16 +102,6 @@ class synthesis_window {
 struct detail::synthesis_access {
   static const envelope_tables& envelope(const synthesis_window& of) { return of.envelope_; }
 };
-
-namespace detail {
-
-// What the envelope of so many frames corrects `length` samples of their sum by, from `offset` on.
-template <class Real, class Count>
-auto edge_gain(const synthesis_window& by, const Count& frames, index_t offset, index_t length) {
-  return make_node(edge_gain_op<Real>{{by.hop(), offset, length, synthesis_access::envelope(by)}}, frames);
-}
-
-}  // namespace detail
 
 /// The least-squares signal for frames that were taken with this window. Only the ends cost more than a plain sum.
 template <expression Frames>

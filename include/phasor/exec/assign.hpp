@@ -27,14 +27,14 @@ void upload(Backend& backend, const To& to, const node<memory_op<T, Rank, known_
         allocating("assign", from.size(), [&] { return std::make_unique<V[]>(static_cast<std::size_t>(from.size())); });
     packed = copy.get();
     const auto array = destination_of(packed_leaf(copy.get(), from.shape()));
-    evaluate_on_this_thread(array, lowering{backend}(from), {0, from.size()});
+    evaluate_on_this_thread(array, from.op.lower(backend, from), {0, from.size()});
   }
   const std::size_t bytes = sizeof(V) * static_cast<std::size_t>(from.size());
   if (std::is_same_v<V, element_t<To>> && to.size() == from.size() && is_packed(to))
     return backend.upload(to.op.data, packed, bytes);
   auto* const staged = static_cast<V*>(backend.scratch(bytes));
   backend.upload(staged, packed, bytes);
-  pointwise_stage(backend, destination_of(to), packed_leaf(staged, from.shape()));
+  copy_stage(backend, destination_of(to), packed_leaf(staged, from.shape()));
 }
 
 template <class Executor, class To, class From>

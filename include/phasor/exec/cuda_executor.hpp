@@ -50,13 +50,21 @@ class cuda_executor {
 
 namespace detail {
 
+// On the class, since nvcc warns of the attribute on a function for a kernel with a functor in an unnamed namespace.
+struct [[gnu::visibility("hidden")]] kernels_of_this_module {
+  template <class Kernel>
+  static const cuda_kernel& find() {
+    static const cuda_kernel kernel{reinterpret_cast<const void*>(&run_kernel<Kernel>)};
+    return kernel;
+  }
+};
+
 struct cuda_kernel_queue : cuda_queue {
   explicit cuda_kernel_queue(const cuda_executor& ex) : cuda_queue{ex.stream(), ex.memory()} {}
 
   template <class Kernel>
-  [[gnu::visibility("hidden")]] static const void* kernel_address() {
-    static const cuda_kernel kernel{reinterpret_cast<const void*>(&run_kernel<Kernel>)};
-    return &kernel;
+  static const void* kernel_address() {
+    return &kernels_of_this_module::find<Kernel>();
   }
 };
 

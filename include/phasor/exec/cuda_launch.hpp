@@ -53,6 +53,8 @@ __device__ void probe_functors(const E& e) {
   if constexpr (requires { e.functor; }) probe_functor(e.functor, typename E::functor_arguments{});
   if constexpr (requires { e.operands; }) probe_operands(e.operands);
   if constexpr (requires { e.source; }) probe_functors(e.source);
+  if constexpr (requires { e.program; }) probe_functors(e.program.root), probe_operands(e.program.steps);
+  if constexpr (requires { E::most; }) probe_functors(e.at[0]);
   if constexpr (requires { e.sink.epilogue(); }) probe_functors(e.sink.epilogue());
 }
 

@@ -72,7 +72,8 @@ class cuda_queue {
   [[gnu::cold]] index_t resident_blocks(const void* address, const block_needs& needs) const {
     const auto& kernel = *static_cast<const cuda_kernel*>(address);
     const relaxed_capture relaxed;  // the kernel is loaded on first use
-    check(kernel.set_attribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, needs.shared_bytes),
+    // The most that there is, since the kernel may already be launched with more than this for other sizes.
+    check(kernel.set_attribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes()),
           "cudaFuncSetAttribute");
 
     // Left alone, the driver would trade the whole L1 cache for more blocks.

@@ -8,6 +8,7 @@
 #pragma once
 #include <phasor/exec/workspace.hpp>
 #include <phasor/kernels/recurrence.hpp>
+#include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/run_length.hpp>
 #include <phasor/plan/tile_stage.hpp>
@@ -55,8 +56,8 @@ class gpu_backend : public workspace<Queue> {
   }
 
   template <class Stage>
-  void recur(const Stage& stage) {
-    launch(recurrence_kernel<Stage>{stage});
+  void recur(const Stage& stage, element_range walks) {
+    launch(recurrence_kernel<Stage>{stage, walks});
   }
 
   // A kernel body that no expression stands for. It may use the 48 KiB of shared memory that every GPU grants unasked.
@@ -73,39 +74,25 @@ class gpu_backend : public workspace<Queue> {
     kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
     // Taken once, as each library has its own copy of a kernel, and the one that is readied must be launched.
     const void* const address = Queue::template kernel_address<Kernel>();
-    const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm);
+    const bool may_share = !Kernel::may_spill || kernel.slot_bytes <= Kernel::most_shared_slot_bytes;
+    const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm,
+                                          may_share ? static_cast<int>(kernel.slot_bytes) : 0, Kernel::may_spill);
     kernel.per_block = ready.per_block;
     kernel.run = choose_run(kernel.rows, kernel.halo, ready.resident_groups, Design::takes_columns);
+    if constexpr (Kernel::may_spill) {
+      if (ready.slot_bytes < kernel.slot_bytes) {
+        kernel.run = run_within_spill_budget(kernel.run, kernel.rows, kernel.slot_bytes * kernel.pieces());
+        kernel.spilled = static_cast<std::byte*>(this->scratch(kernel.spilled_bytes()));
+      }
+    }
     launch(kernel, address, ready.per_block.shared_bytes, ready.per_block.threads);
   }
-
-  template <class Stage>
-  void tiles(Stage stage) {
-    stage.fit_tiles(lesser(gpu_tile_bytes, global_cache().stats().limit / 2), true);
-    fft_plan* plans[Stage::most_buffers][2]{};
-    tile_worker worker{*this, {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())}, plans};
-    std::size_t work_bytes = 0;
-    stage.for_each_transform([&](const auto& e) {
-      for (const int last : {0, 1}) {
-        const batched_fft fft{e.library_kind(), sizeof(e.scale) == sizeof(double), e.n, worker.batches[last]};
-        plans[e.buffer][last] = plan_for(fft);
-        work_bytes = greater(work_bytes, plans[e.buffer][last]->work_bytes());
-      }
-    });
-    auto* const scratch = static_cast<std::byte*>(this->scratch(stage.scratch_bytes() + work_bytes));
-    worker.work = scratch + stage.scratch_bytes();
-    for (index_t tile = 0; tile < stage.tiles() && !preparing; ++tile) stage.run(worker, tile, scratch);
-  }
-
- private:
-  using fft_plan = typename Queue::fft_plan;
 
   // A tile's rows are rounded up to the batch of a plan. The extra rows are scratch that nothing reads.
   struct tile_worker {
     gpu_backend& backend;
-    index_t batches[2];     // of a full tile, and of the last
-    fft_plan* (*plans)[2];  // those two batches for each buffer
-    void* work = nullptr;
+    index_t last_batch;
+    void* work;
 
     template <class Destination, class Source>
     void pointwise(const Destination& to, const Source& source, element_range range) {
@@ -115,13 +102,42 @@ class gpu_backend : public workspace<Queue> {
     void reduce(const Destination& to, const Reduction& source, element_range range) {
       backend.reduce(to, source, range);
     }
+    template <class Stage>
+    void recur(const Stage& stage, element_range walks) {
+      backend.recur(stage, walks);
+    }
     void zero(void* data, std::size_t bytes) { backend.zero(data, bytes); }
 
-    template <class E>
-    void fft(const E& e, void* in, void* out, index_t rows) {
-      plans[e.buffer][rows <= batches[1]]->execute(backend.queue_, in, out, work);
+    template <class Real>
+    void fft(const tile_fft& transform, void* in, void* out, index_t rows) {
+      static_cast<typename Queue::fft_plan*>(transform.plans[rows <= last_batch])
+          ->execute(backend.queue_, in, out, work);
     }
   };
+
+  // cuFFT's plans are for a number of rows, and so wait until the tiles are known.
+  template <class Real>
+  void plan_tile_fft(tile_fft& /*transform*/) {}
+
+  template <class Stage>
+  void tiles(Stage stage) {
+    stage.fit_tiles(lesser(gpu_tile_bytes, global_cache().stats().limit / 2));
+    const index_t batches[] = {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())};
+    std::size_t work_bytes = 0;
+    stage.for_each_transform([&](tile_fft& transform) {
+      for (const int last : {0, 1}) {
+        fft_plan* const plan = plan_for({transform.kind, transform.is_double, transform.n, batches[last]});
+        transform.plans[last] = plan;
+        work_bytes = greater(work_bytes, plan->work_bytes());
+      }
+    });
+    auto* const scratch = static_cast<std::byte*>(this->scratch(stage.scratch_bytes() + work_bytes));
+    tile_worker worker{*this, batches[1], scratch + stage.scratch_bytes()};
+    for (index_t tile = 0; tile < stage.tiles() && !preparing; ++tile) stage.run(worker, tile, scratch);
+  }
+
+ private:
+  using fft_plan = typename Queue::fft_plan;
 
   fft_plan* plan_for(const batched_fft& fft) {
     const resource_key key{queue_.context(),
@@ -142,18 +158,22 @@ class gpu_backend : public workspace<Queue> {
   struct readied_kernel {
     block_shape per_block;
     index_t resident_groups;
+    int slot_bytes;  // that each group has in shared memory
   };
 
-  const readied_kernel& readied(const void* address, block_shape (*shape_within)(int), int blocks_per_sm) {
-    const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address)};
+  const readied_kernel& readied(const void* address, block_shape (*shape_within)(int, int), int blocks_per_sm,
+                                int slot_bytes, bool may_spill) {
+    const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address),
+                           static_cast<std::uint64_t>(slot_bytes)};
     return *static_cast<const readied_kernel*>(this->borrow(key, 0, [&] {
       const int most = queue_.most_shared_bytes();
-      const block_shape block = shape_within(most);
+      if (may_spill && shape_within(most, slot_bytes).shared_bytes > most) slot_bytes = 0;
+      const block_shape block = shape_within(most, slot_bytes);
       if (block.shared_bytes > most)
         fail<cuda_error>({"this fused kernel needs ", block.shared_bytes, " bytes of shared memory and the GPU has ",
                           most, ", so pass the length as a plain integer instead of fixed<N>"});
       const index_t blocks = queue_.resident_blocks(address, {block.threads, block.shared_bytes, blocks_per_sm});
-      return resource{std::make_shared<readied_kernel>(readied_kernel{block, blocks * block.groups}), 0};
+      return resource{std::make_shared<readied_kernel>(readied_kernel{block, blocks * block.groups, slot_bytes}), 0};
     }));
   }
 

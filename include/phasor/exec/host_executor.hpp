@@ -91,23 +91,51 @@ class backend<host_executor> : public workspace<host_queue> {
   }
 
   template <class Stage>
-  void recur(const Stage& stage) {
+  void recur(const Stage& stage, element_range range) {
     const auto walks = greater<index_t>(task_elements / greater<index_t>(stage.segment, 1), Stage::axis == -1 ? 1 : 64);
-    in_tasks({0, stage.size()}, walks, [&](element_range part) { recur_on_this_thread(stage, part); });
+    in_tasks(range, walks, [&](element_range part) { recur_on_this_thread(stage, part); });
+  }
+
+  struct tile_worker {
+    void* work;
+
+    template <class Destination, class Source>
+    static void pointwise(const Destination& to, const Source& source, element_range range) {
+      evaluate_on_this_thread(to, source, range);
+    }
+    template <class Destination, class Reduction>
+    static void reduce(const Destination& to, const Reduction& source, element_range range) {
+      reduce_on_this_thread(to, source, range);
+    }
+    template <class Stage>
+    static void recur(const Stage& stage, element_range walks) {
+      recur_on_this_thread(stage, walks);
+    }
+    static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
+
+    template <class Real>
+    void fft(const tile_fft& transform, const void* in, void* out, index_t rows) const {
+      static_cast<const host_fft_plan<Real>*>(transform.plans[0])->run(transform.kind, in, out, rows, work);
+    }
+  };
+
+  template <class Real>
+  void plan_tile_fft(tile_fft& transform) {
+    host_fft_plan<Real>& plan = plan_for<Real>(transform.n, is_real(transform.kind));
+    transform.plans[0] = &plan;
+    transform.work_bytes = ceil_div<std::size_t>(plan.work_bytes(), 256) * 256;
+    transform.rows_at_once = plan.rows_at_once();
   }
 
   template <class Stage>
   void tiles(Stage stage) {
-    const void* plans[Stage::most_buffers]{};
     std::size_t work_bytes = 0;
     index_t rows_at_once = 1;
-    stage.for_each_transform([&]<class E>(const E& e) {
-      const auto& plan = plan_for<typename E::real>(e.n, is_real(E::tiled_kind));
-      plans[e.buffer] = &plan;
-      work_bytes = greater(work_bytes, ceil_div<std::size_t>(plan.work_bytes(), 256) * 256);
-      rows_at_once = greater(rows_at_once, plan.rows_at_once());
+    stage.for_each_transform([&](const tile_fft& transform) {
+      work_bytes = greater(work_bytes, transform.work_bytes);
+      rows_at_once = greater(rows_at_once, transform.rows_at_once);
     });
-    stage.fit_tiles(std::size_t{256} << 10, false, rows_at_once);
+    stage.fit_tiles(std::size_t{256} << 10, rows_at_once);
 
     // A task starts by catching up over the reach of the carried sums, so it takes several times as many tiles.
     const index_t tiles = stage.tiles(), share = ceil_div<index_t>(tiles, threads_for(tiles));
@@ -119,33 +147,13 @@ class backend<host_executor> : public workspace<host_queue> {
     auto* const memory = static_cast<std::byte*>(scratch(thread_bytes * threads));
     parallel_for(preparing ? 0 : tasks, threads, [&](int thread, index_t index) {
       std::byte* const own = memory + thread * thread_bytes;
-      tile_worker worker{plans, own + tile_bytes};
+      tile_worker worker{own + tile_bytes};
       stage.catch_up(worker, index * task, own);
       for (index_t tile = index * task; tile < lesser((index + 1) * task, tiles); ++tile) stage.run(worker, tile, own);
     });
   }
 
  private:
-  struct tile_worker {
-    const void* const* plans;
-    void* work;
-
-    template <class Destination, class Source>
-    static void pointwise(const Destination& to, const Source& source, element_range range) {
-      evaluate_on_this_thread(to, source, range);
-    }
-    template <class Destination, class Reduction>
-    static void reduce(const Destination& to, const Reduction& source, element_range range) {
-      reduce_on_this_thread(to, source, range);
-    }
-    static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
-
-    template <class E, class In, class Out>
-    void fft(const E& e, const In* in, Out* out, index_t rows) const {
-      static_cast<const host_fft_plan<typename E::real>*>(plans[e.buffer])->run(E::tiled_kind, in, out, rows, work);
-    }
-  };
-
   static constexpr index_t task_elements = index_t{1} << 15;
 
   void in_tasks(element_range range, index_t task, function_ref<void, element_range> run) const {
@@ -160,10 +168,10 @@ class backend<host_executor> : public workspace<host_queue> {
   int threads_for(index_t tasks) const { return static_cast<int>(clamped<index_t>(tasks / 2, 1, queue_.ex.threads())); }
 
   template <class Real>
-  const host_fft_plan<Real>& plan_for(index_t n, bool real) {
+  host_fft_plan<Real>& plan_for(index_t n, bool real) {
     const resource_key key{host_queue::context(), resource_kind::plan, real, sizeof(Real),
                            static_cast<std::uint64_t>(n)};
-    return *static_cast<const host_fft_plan<Real>*>(borrow(key, 0, [&] {
+    return *static_cast<host_fft_plan<Real>*>(borrow(key, 0, [&] {
       table_size("FFT", n);
       try {
         const auto plan = std::make_shared<host_fft_plan<Real>>(n, real);

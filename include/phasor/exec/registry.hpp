@@ -3,10 +3,9 @@
 #include <phasor/exec/resource_cache.hpp>
 
 namespace phasor {
-namespace detail {
 
 // Libraries share a registry only if they agree on this name. It changes with the cache's layout or any key's meaning.
-inline namespace registry_v2 {
+namespace detail::inline registry_v2 {
 
 // Never destroyed, so that no CUDA call is made after main. Exported, so that shared libraries agree on it.
 [[gnu::visibility("default")]] inline resource_cache& global_cache() {
@@ -15,9 +14,7 @@ inline namespace registry_v2 {
   return *cache;
 }
 
-}  // namespace registry_v2
-
-}  // namespace detail
+}  // namespace detail::inline registry_v2
 
 namespace registry {
 

@@ -9,9 +9,9 @@
 #pragma once
 #include <phasor/core/host_allocation.hpp>
 #include <phasor/core/memory.hpp>
+#include <phasor/core/table.hpp>
 #include <phasor/exec/fork.hpp>
 #include <phasor/exec/this_module.hpp>
-#include <phasor/expr/table.hpp>
 #include <vector>
 
 namespace phasor::detail {

@@ -1,9 +1,10 @@
 // The leaves of an expression, and how tensors, views and numbers become them.
 #pragma once
+#include <phasor/core/table.hpp>
 #include <phasor/core/tensor.hpp>
 #include <phasor/core/view.hpp>
 #include <phasor/expr/node.hpp>
-#include <phasor/expr/table.hpp>
+#include <phasor/kernels/elements.hpp>
 
 namespace phasor {
 namespace detail {
@@ -13,7 +14,7 @@ enum class known_space : unsigned char { host, device, unknown };
 
 template <class T, int Rank, known_space Known = known_space::unknown>
 struct memory_op {
-  static constexpr op_kind kind = op_kind::leaf;
+  static constexpr footprint needs{};
   static constexpr known_space known = Known;
   static constexpr bool writable = !std::is_const_v<T>;
   using element_type = std::remove_const_t<T>;
@@ -29,6 +30,11 @@ struct memory_op {
   shape<Rank> shape_of() const { return extents; }
   bool operator==(const memory_op& other) const {
     return data == other.data && extents == other.extents && strides == other.strides;
+  }
+
+  template <class Tables, class E>
+  memory_evaluator<element_type, Rank> lower(Tables& /*tables*/, const E& /*e*/) const {
+    return {{data, broadcast_strides<Rank>(strides, extents)}};
   }
 };
 
@@ -65,18 +71,10 @@ bool is_packed(const E& e) {
          broadcast_strides<E::rank>(packed_strides<E::rank>(e.shape()), e.shape());
 }
 
-// Unlike ==, this takes a NaN for itself and tells 0 from -0. A false "no", from padding, only costs a shared
-// transform.
-template <class T>
-bool same_bytes(const T& a, const T& b) {
-  const void *const first = &a, *const second = &b;
-  return std::is_empty_v<T> || std::memcmp(first, second, sizeof(T)) == 0;
-}
-
 // Literals and windows start weak: they have yet to take the precision of what they are combined with.
 template <class T, bool Weak>
 struct scalar_op {
-  static constexpr op_kind kind = op_kind::leaf;
+  static constexpr footprint needs{};
   template <class...>
   using result = T;
 
@@ -84,11 +82,16 @@ struct scalar_op {
 
   shape<0> shape_of() const { return {}; }
   bool operator==(const scalar_op& other) const { return same_bytes(value, other.value); }
+
+  template <class Tables, class E>
+  scalar_evaluator<T> lower(Tables& /*tables*/, const E& /*e*/) const {
+    return {value};
+  }
 };
 
 template <class Real, bool Weak>
 struct table_op {
-  static constexpr op_kind kind = op_kind::leaf;
+  static constexpr footprint needs{};
   template <class...>
   using result = Real;
 
@@ -96,6 +99,11 @@ struct table_op {
 
   shape<1> shape_of() const { return {values.size()}; }
   bool operator==(const table_op&) const = default;
+
+  template <class Tables, class E>
+  table_evaluator<Real> lower(Tables& tables, const E& e) const {
+    return {tables.template table<Real>(values), e.size() == 1};
+  }
 };
 
 template <class Op, class... Operands>
@@ -119,8 +127,12 @@ auto as_node(const tensor_view<T, Rank, Space>& v) {
 template <class T>
   requires number<typename viewed_as<T>::type>
 auto as_node(const T& value) {
-  using V = std::conditional_t<std::is_same_v<T, long double>, double, typename viewed_as<T>::type>;
-  return make_node(scalar_op<V, floating<V>>{static_cast<V>(value)});
+  // Plain template arguments, since nvcc copies their spelling into users' templates, where g++ can misread it.
+  using V = typename viewed_as<T>::type;
+  if constexpr (std::is_same_v<V, long double> || std::is_same_v<V, double>)
+    return make_node(scalar_op<double, true>{static_cast<double>(value)});
+  else if constexpr (floating<V>) return make_node(scalar_op<V, true>{static_cast<V>(value)});
+  else return make_node(scalar_op<V, false>{static_cast<V>(value)});
 }
 
 // An expression or a number.

@@ -1,31 +1,65 @@
 // The one class of lazy expression: an operation and its operands, immutable and safe to copy and keep.
 //
 // An operation has
-//   kind                     how the planner treats it
-//   result<Values...>        the value type, from the operands'
-//   shape_of(shapes...)      the shape, from the operands'; throws if they do not fit
-//   operator==               whether two of them compute the same thing
+//   name                          what `explain` calls it
+//   needs                         its footprint
+//   result<Values...>             the value type, from the operands'
+//   shape_of(shapes...)           the shape, from the operands'; throws if they do not fit
+//   operator==                    whether two of them compute the same thing
+//   lower(tables, e, operands...) the evaluator of its node e, from those of the operands
+// One that gives a whole result has two functions in place of `lower`:
+//   in_group<Design, FrameRank>(e, operands...)   a step of the row kernel: see kernels/row_program.hpp
+//   in_passes(run, e, to, operands...)            kernels of its own: see kernels/passes.hpp
 #pragma once
+#include <cstring>
 #include <phasor/core/element.hpp>
 #include <phasor/core/pack.hpp>
 #include <phasor/core/shape.hpp>
+#include <phasor/expr/footprint.hpp>
 
 namespace phasor::detail {
 
-enum class op_kind : unsigned char {
-  leaf,         // has no operands
-  elementwise,  // reads its operands at its own position
-  index_view,   // reads its operand at another position
-  transform,    // an FFT along the last axis
-  overlap_add,
-  reduce,  // combines whole axes
-  mix,     // combines the rows of several channels
-  cumsum,
-  recur,
-  choice,  // stands for one of its operands
-  filter,  // reads the neighbours along one axis
-  kept,    // is stored once for all its uses
+// Unlike ==, this takes a NaN for itself and tells 0 from -0. A false "no", from padding, only costs some sharing.
+template <class T>
+bool same_bytes(const T& a, const T& b) {
+  const void *const first = &a, *const second = &b;
+  return std::is_empty_v<T> || std::memcmp(first, second, sizeof(T)) == 0;
+}
+
+// A member of an operation that is compared by its bits: a functor, or a number that may be NaN.
+template <class T>
+struct setting {
+  T value;
+
+  bool operator==(const setting& other) const { return same_bytes(value, other.value); }
 };
+
+// In place of a pack, for an operation whose one operand lives elsewhere.
+template <class T>
+struct borrowed_operand {
+  struct pointer {
+    pointer(const T& to) : address{&to} {}
+    const T* address;
+  } only;
+
+  template <class F>
+  decltype(auto) apply(const F& f) const {
+    return f(*only.address);
+  }
+};
+
+template <int Nth, class T>
+const T& item(const borrowed_operand<T>& from) {
+  return *from.only.address;
+}
+
+template <class Op>
+concept borrows_operand = Op::borrows;
+
+template <class Op, class... Operands>
+struct operands_of : std::type_identity<pack<Operands...>> {};
+template <borrows_operand Op, class Operand>
+struct operands_of<Op, Operand> : std::type_identity<borrowed_operand<Operand>> {};
 
 template <class Op, class... Operands>
 using shape_of_t = decltype(std::declval<const Op&>().shape_of(std::declval<const Operands&>().shape()...));
@@ -34,9 +68,10 @@ template <class Op, class... Operands>
 struct node : shaped<shape_of_t<Op, Operands...>::rank> {
   using op_type = Op;
   using value_type = typename Op::template result<typename Operands::value_type...>;
-  static constexpr op_kind kind = Op::kind;
+  static constexpr footprint needs = Op::needs;
+  static constexpr int arity = sizeof...(Operands);
 
-  // Not inlined, since the planner copies whole trees in many places.
+  // Not inlined, since each level of an expression copies all that is below it.
   [[gnu::noinline]] node(const node&) = default;
   [[gnu::noinline]] node& operator=(const node&) = default;
   [[gnu::noinline]] ~node() = default;
@@ -44,7 +79,7 @@ struct node : shaped<shape_of_t<Op, Operands...>::rank> {
       : shaped<node::rank>{operation.shape_of(from.shape()...)}, op{operation}, operands{{from}...} {}
 
   Op op;
-  pack<Operands...> operands;
+  typename operands_of<Op, Operands...>::type operands;
 };
 
 template <class Op, class... Operands>
@@ -60,72 +95,81 @@ const Operand& operand_of(const node<Op, Operand>& e) {
 template <class E>
 using operand_type = std::remove_cvref_t<decltype(operand_of(std::declval<const E&>()))>;
 
-// The same operation over f(operand), for each operand from left to right.
+// The same operation over f(operand), for each operand from left to right. Nothing would own a new borrowed operand,
+// so that takes the node's place.
 template <class Op, class... Operands, class F>
 auto rebuild(const node<Op, Operands...>& e, const F& f) {
-  return e.operands.apply([&](const Operands&... from) { return node{e.op, f(from)...}; });
+  if constexpr (borrows_operand<Op>) return f(operand_of(e));
+  else return e.operands.apply([&](const Operands&... from) { return node{e.op, f(from)...}; });
 }
 
 // Calls f(n) for each node n of the tree, operands first.
 template <class Op, class... Operands, class F>
 void for_each_node(const node<Op, Operands...>& e, const F& f) {
-  e.operands.apply([&](const Operands&... from) { (for_each_node(from, f), ...); });
+  if constexpr (sizeof...(Operands) > 0)
+    [&]<int... Is>(std::integer_sequence<int, Is...>) {
+      (for_each_node(item<Is>(e.operands), f), ...);
+    }(std::make_integer_sequence<int, sizeof...(Operands)>{});
   f(e);
 }
 
-template <class Op, class... Operands>
-bool same_values(const node<Op, Operands...>& a, const node<Op, Operands...>& b) {
-  return a.op == b.op && a.operands.apply([&](const Operands&... x) {
-    return b.operands.apply([&](const Operands&... y) { return (same_values(x, y) && ...); });
-  });
+template <class E>
+bool same_values(const E& a, const E& b);
+
+template <class E, int... Is>
+bool same_operands(const E& a, const E& b, std::integer_sequence<int, Is...>) {
+  return (same_values(item<Is>(a.operands), item<Is>(b.operands)) && ...);
 }
 
 template <class E>
-inline constexpr int transform_count = 0;
-template <class Op, class... Operands>
-inline constexpr int transform_count<node<Op, Operands...>> =
-    ((Op::kind == op_kind::transform) + ... + transform_count<Operands>);
+bool same_values(const E& a, const E& b) {
+  return &a == &b || (a.op == b.op && same_operands(a, b, std::make_integer_sequence<int, E::arity>{}));
+}
 
-template <op_kind Kind, class E>
-inline constexpr bool has_kind = false;
-template <op_kind Kind, class Op, class... Operands>
-inline constexpr bool has_kind<Kind, node<Op, Operands...>> = ((Op::kind == Kind) || ... || has_kind<Kind, Operands>);
-
-// How often the node type Part occurs in E. What lies under a mix belongs to other rows, and does not count here or in
-// the functions below.
+// Whether the node type Part occurs in E.
 template <class Part, class E>
-inline constexpr int occurrences = 0;
+inline constexpr bool contains = false;
 template <class Part, class Op, class... Operands>
-inline constexpr int occurrences<Part, node<Op, Operands...>> =
-    (std::is_same_v<Part, node<Op, Operands...>> + ... + (Op::kind == op_kind::mix ? 0 : occurrences<Part, Operands>));
-
-// Calls f(part) for each occurrence of Part.
-template <class Part, class E, class F>
-void for_each_occurrence(const E& e, const F& f) {
-  if constexpr (std::is_same_v<Part, E>) f(e);
-  else if constexpr (occurrences<Part, E> > 0)
-    e.operands.apply([&](const auto&... from) { (for_each_occurrence<Part>(from, f), ...); });
-}
-
-// The first of them, or null.
-template <class Part, class E>
-const Part* find_first(const E& e) {
-  const Part* found = nullptr;
-  for_each_occurrence<Part>(e, [&](const Part& part) { found = found ? found : &part; });
-  return found;
-}
+inline constexpr bool contains<Part, node<Op, Operands...>> =
+    (std::is_same_v<Part, node<Op, Operands...>> || ... || contains<Part, Operands>);
 
 // e with f(part) in place of each occurrence of Part.
 template <class Part, class E, class F>
 auto replace_all(const E& e, const F& f) {
   if constexpr (std::is_same_v<Part, E>) return f(e);
-  else if constexpr (occurrences<Part, E> == 0) return e;
+  else if constexpr (!contains<Part, E>) return e;
   else return rebuild(e, [&](const auto& operand) { return replace_all<Part>(operand, f); });
 }
 
-// Whether each row of the result depends only on the same row of each operand.
 template <class E>
-inline constexpr bool keeps_rows =
-    E::kind == op_kind::elementwise || E::kind == op_kind::transform || requires { requires E::op_type::keeps_rows; };
+inline constexpr bool elementwise = E::needs.operands == reads::in_place && E::needs.axes == 0;
+template <class E>
+inline constexpr bool is_whole = E::needs.result == gives::whole_result;
+template <class E>
+inline constexpr bool is_costly = E::needs.result == gives::costly_elements;
+template <class E>
+inline constexpr bool is_cheap = E::needs.result == gives::cheap_elements;
+
+// Calls f(part) for each occurrence of Part that e reaches elementwise.
+template <class Part, class E, class F>
+void for_each_in_place(const E& e, const F& f) {
+  if constexpr (std::is_same_v<Part, E>) f(e);
+  else if constexpr (elementwise<E> && contains<Part, E>)
+    e.operands.apply([&](const auto&... from) { (for_each_in_place<Part>(from, f), ...); });
+}
+
+template <class Part, class E>
+const Part& first_in_place(const E& e) {
+  const Part* found = nullptr;
+  for_each_in_place<Part>(e, [&](const Part& part) { found = found ? found : &part; });
+  return *found;
+}
+
+// F::name, if it has one.
+template <class F>
+constexpr const char* name_or(const char* otherwise) {
+  if constexpr (requires { static_cast<const char*>(F::name); }) return F::name;
+  else return otherwise;
+}
 
 }  // namespace phasor::detail

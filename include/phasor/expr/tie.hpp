@@ -1,6 +1,6 @@
 // tie: several results, or several destinations, of one assignment.
 #pragma once
-#include <phasor/expr/map.hpp>
+#include <phasor/expr/misuse.hpp>
 
 namespace phasor {
 namespace detail {
@@ -11,12 +11,21 @@ struct tied {
 };
 
 // Results of one shape are computed as a single expression, whose elements are packs.
-struct bundle : builtin_functor {
+struct bundle_op {
   static constexpr const char* name = "tie";
+  static constexpr footprint needs{};
+  template <class... Values>
+  using result = pack<Values...>;
 
-  template <class... T>
-  PHASOR_DETAIL_INLINE pack<T...> operator()(const T&... values) const {
-    return {{values}...};
+  template <int... Ranks>
+  auto shape_of(const shape<Ranks>&... shapes) const {
+    return broadcast(name, shapes...);
+  }
+  bool operator==(const bundle_op&) const = default;
+
+  template <class Tables, class E, class... Parts>
+  auto lower(Tables& /*tables*/, const E& /*e*/, const Parts&... parts) const {
+    return bundled(parts...);
   }
 };
 

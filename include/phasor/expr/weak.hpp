@@ -4,7 +4,7 @@
 // Formulas of an index are the exception. In `sin(0.1 * iota(n))` the product's rounding error grows with the index and
 // the sine does not, so such a formula stays in double, and its result is rounded.
 #pragma once
-#include <phasor/expr/leaf.hpp>
+#include <phasor/expr/frames.hpp>
 
 namespace phasor::detail {
 
@@ -74,7 +74,7 @@ inline constexpr bool magnifies_index<node<Op, Operands...>> =
 // A transform is never held in double, though its input may be.
 template <class E>
 concept stays_double =
-    std::is_same_v<precision_t<typename E::value_type>, double> && magnifies_index<E> && transform_count<E> == 0;
+    std::is_same_v<precision_t<typename E::value_type>, double> && magnifies_index<E> && !has_transform<E>;
 
 template <class P>
 struct round_to {
@@ -99,7 +99,7 @@ auto settled(const table_op<Real, true>& op) {
 template <class P, bool Weak = false, class E>
 auto settle(const E& e) {
   if constexpr (std::is_void_v<P> || !is_weak<E>) return e;
-  else if constexpr (E::kind == op_kind::leaf) return make_node(settled<P, Weak>(e.op));
+  else if constexpr (E::arity == 0) return make_node(settled<P, Weak>(e.op));
   else if constexpr (std::is_same_v<P, float> && stays_double<E>)
     return make_node(map_op<round_to<P>>{}, settle<double>(e));
   else return rebuild(e, [](const auto& operand) { return settle<P, Weak>(operand); });

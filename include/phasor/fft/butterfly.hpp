@@ -118,7 +118,8 @@ struct mirrored_pair {
 // Forward, this takes points to bins and wants half the scale; inverse, it takes bins to points.
 // Signs change before the differences and not after, so the imaginary parts of DC and Nyquist are +0 and never -0.
 template <int Sign, class Point, class Real>
-PHASOR_DETAIL_INLINE mirrored_pair<Real, Point> mix_mirrored(Point low, Point high, complex<Real> factor, Real scale) {
+PHASOR_DETAIL_INLINE mirrored_pair<Real, Point> untangled_pair(Point low, Point high, complex<Real> factor,
+                                                               Real scale) {
   const Point even = low + conj(high);
   const Point odd = twiddled<Sign>(quarter_turn<Sign>(low) - quarter_turn<Sign>(conj(high)), factor * scale);
   return {even * scale + odd, conj(even * scale) - conj(odd)};

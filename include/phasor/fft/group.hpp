@@ -85,18 +85,18 @@ struct group {
     }
   }
 
-  // Lays a row out in the exchange buffer, in order, for every thread to read.
+  // Lays a row out in memory, in order, once the group has finished with what was there.
   template <class V, class Layout>
-  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part, const Layout& layout) const {
-    V* const row = exchange_as<V, Layout::size>();
+  PHASOR_DETAIL_DEVICE void write_row(V* row, const fragment<V, Layout>& part) const {
     sync();
-    for_each_owned(layout, [&](int slot, place position) { *position.in(row) = part[slot]; });
-    sync();
-    return row;
+    for_each_owned(Layout{thread}, [&](int slot, place position) { *position.in(row) = part[slot]; });
   }
+
+  // The same in the exchange buffer, for the next pass of a transform.
   template <class V, class Layout>
-  PHASOR_DETAIL_DEVICE V* publish(const fragment<V, Layout>& part) const {
-    return publish(part, Layout{thread});
+  PHASOR_DETAIL_DEVICE void exchange_row(const fragment<V, Layout>& part) const {
+    write_row(exchange_as<V, Layout::size>(), part);
+    sync();
   }
 };
 

@@ -66,7 +66,7 @@ template <int Sign, held_in From, held_in To, class Design, class Block>
 PHASOR_DETAIL_DEVICE void transform_points(const group<Design, Block>& g, point_fragment<Design>& z) {
   constexpr held_in start = Design::starts_in_registers ? From : held_in::exchange;
   constexpr held_in end = Design::ends_in_registers ? To : held_in::exchange;
-  if constexpr (start != From) g.publish(z);
+  if constexpr (start != From) g.exchange_row(z);
   run_passes<Sign, start, end>(g, z);
   if constexpr (end != To) {
     const point_layout<Design> points{g.thread};
@@ -104,7 +104,7 @@ PHASOR_DETAIL_DEVICE bin_fragment<Design> group_rfft(const group<Design, Block>&
     mirrored_pair<typename Design::real> pair;
     if constexpr (shuffled) pair = {z[slot], g.mirror(g.thread == 0 ? z[(count - slot) % count] : z[count - 1 - slot])};
     else pair = {*k.in(g.exchange), *(slot == 0 && k == 0 ? k : opposite).in(g.exchange)};
-    pair = mix_mirrored<forward>(pair.low, pair.high, *k.in(g.twiddles + Design::points), scale / 2);
+    pair = untangled_pair<forward>(pair.low, pair.high, *k.in(g.twiddles + Design::points), scale / 2);
     result[slot] = pair.low;
     result[bins::pairs + slot] = pair.high;
   }
@@ -122,7 +122,7 @@ PHASOR_DETAIL_DEVICE sample_fragment<Design> group_irfft(const group<Design, Blo
   PHASOR_DETAIL_UNROLL
   for (int slot = 0; slot < bins::pairs; ++slot) {
     const auto factor = *bins{g.thread}.position(slot).in(g.twiddles + Design::points);
-    const auto pair = mix_mirrored<inverse>(x[slot], x[bins::pairs + slot], factor, scale);
+    const auto pair = untangled_pair<inverse>(x[slot], x[bins::pairs + slot], factor, scale);
     x[slot] = pair.low;
     x[bins::pairs + slot] = pair.high;
   }
@@ -137,7 +137,7 @@ PHASOR_DETAIL_DEVICE sample_fragment<Design> group_irfft(const group<Design, Blo
     }
     transform_points<inverse, held_in::registers, held_in::registers>(g, z);
   } else {
-    g.publish(x);
+    g.exchange_row(x);
     transform_points<inverse, held_in::exchange, held_in::registers>(g, z);
   }
   return make_fragment<typename Design::real, sample_layout<Design>>(

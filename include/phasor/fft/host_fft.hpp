@@ -56,7 +56,7 @@ class host_fft_plan {
       data[0].im = Point{}.im;
       if (packed()) {
         data[points_].im = Point{}.im;
-        mix<inverse>(data);
+        untangle_real<inverse>(data);
       } else {
         for (index_t k = 1; 2 * k < n_; ++k) data[k] = conj(data[n_ - k] = data[k]);
       }
@@ -68,7 +68,7 @@ class host_fft_plan {
 
     if (kind == fft_kind::rfft && packed()) {
       z[points_] = z[0];
-      mix<forward>(z);
+      untangle_real<forward>(z);
     } else if (kind == fft_kind::rfft) {
       z[0].im = Point{}.im;
     } else if (kind == fft_kind::irfft && !packed()) {
@@ -79,10 +79,10 @@ class host_fft_plan {
 
   // In place, on points_ + 1 elements. For the inverse it also reverses them.
   template <int Sign, class Point>
-  void mix(Point* z) const {
+  void untangle_real(Point* z) const {
     compiled_for(z, [z, last = points_, factors = real_twiddles_.data()] {
       for (index_t k = 0; k <= last / 2; ++k) {
-        const auto pair = mix_mirrored<Sign>(z[k], z[last - k], factors[k], Real(Sign == forward ? 0.5 : 1));
+        const auto pair = untangled_pair<Sign>(z[k], z[last - k], factors[k], Real(Sign == forward ? 0.5 : 1));
         z[k] = Sign == forward ? pair.low : pair.high;
         z[last - k] = Sign == forward ? pair.high : pair.low;
       }

@@ -71,7 +71,7 @@ inline DLDevice dlpack_device_of(const cuda_executor& /*ex*/, const void* memory
 }
 #endif
 
-inline bool reaches(DLDevice executor, DLDevice memory) {
+inline bool can_read(DLDevice executor, DLDevice memory) {
   if (memory.device_type == kDLCUDAManaged) return true;
   if (executor.device_type == kDLCPU) return memory.device_type == kDLCPU || memory.device_type == kDLCUDAHost;
   return memory.device_type == kDLCUDA && memory.device_id == executor.device_id;
@@ -96,7 +96,7 @@ auto from_dlpack(const Executor& ex, const DLTensor& from) {
   if (from.dtype.code != type.code || from.dtype.bits != type.bits || from.dtype.lanes != type.lanes)
     fail<argument_error>({"from_dlpack: the tensor holds ", dlpack_name(from.dtype), ", not ", dlpack_name(type)});
   if (from.ndim != Rank) fail<shape_error>({"from_dlpack: the tensor has rank ", from.ndim, ", not ", Rank});
-  if (const DLDevice device = dlpack_device_of(ex, nullptr); !reaches(device, from.device))
+  if (const DLDevice device = dlpack_device_of(ex, nullptr); !can_read(device, from.device))
     fail<argument_error>(
         {"from_dlpack: the tensor is on ", dlpack_name(from.device), ", but the executor is on ", dlpack_name(device)});
   if (Rank > 0 && !from.shape) throw argument_error{"from_dlpack: the tensor's shape is null"};

@@ -51,6 +51,7 @@ struct evaluator_owner {
   Executor ex;
   E e;
   backend<Executor> tables{ex};
+  planner<backend<Executor>> plan{tables};
 };
 
 template <class Iterator>
@@ -77,13 +78,13 @@ class element_sequence {
 template <executor Executor, expression E, class System = detail::system_of_space<Executor::space>>
 auto elements(const Executor& ex, const E& e) {
   using namespace detail;
-  using Node = decltype(chosen<false>(as_node(e)));
+  using Node = node_of<E>;
   static_assert(!needs_stages<Node>,
                 "phasor: elements() cannot run a transform or a reduction, so evaluate() it first.");
   if constexpr (!needs_stages<Node> && views_are_in<Executor::space, Node>()) {
-    const auto owner = std::make_shared<evaluator_owner<Executor, Node>>(ex, chosen<false>(as_node(e)));
+    const auto owner = std::make_shared<evaluator_owner<Executor, Node>>(ex, as_node(e));
     require_tensors_in(Executor::space, tie(owner->e));
-    auto source = lowering{owner->tables}(owner->e);
+    auto source = owner->plan.evaluator_of(owner->e);
 
     using Element = element_at<Executor::space, decltype(source), E::rank>;
     using Index = thrust::counting_iterator<index_t, System, thrust::use_default, index_t>;

@@ -11,9 +11,17 @@
 
 namespace phasor::detail {
 
-// Evaluators that hold a fused transform give whole fragments instead: see fragments.hpp.
+// An evaluator that holds a fused transform has a `layout`, and gives whole fragments instead: see fragments.hpp.
 template <class E>
-concept fused = E::is_fused;
+struct layout_trait : std::type_identity<void> {};
+template <class E>
+  requires requires { typename E::layout; }
+struct layout_trait<E> : std::type_identity<typename E::layout> {};
+template <class E>
+using layout_of = typename layout_trait<E>::type;
+
+template <class E>
+concept fused = !std::is_void_v<layout_of<E>>;
 
 // The base of an evaluator whose elements are never plain loads.
 template <class Evaluator>
@@ -108,27 +116,6 @@ struct scalar_evaluator {
   }
 };
 
-template <int Rank>
-struct index_evaluator {
-  using value_type = index_t;
-  coords<Rank> strides;
-
-  template <int R>
-  PHASOR_DETAIL_INLINE index_t at(const coords<R>& position) const {
-    return dot(position, strides);
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
-    return true;
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    index_t step = 0;
-    if constexpr (Rank > 0) step = strides[-1];
-    return [first = at(position), step](place offset) { return first + step * offset; };
-  }
-};
-
 // The only place where a user's functor is called.
 PHASOR_DETAIL_CALLS_ANYTHING
 template <class Result, class F, class... Arguments>
@@ -151,7 +138,7 @@ template <class V, class F, class... Operands>
 struct map_evaluator {
   using value_type = V;
   using functor_arguments = type_list<const typename Operands::value_type...>;
-  static constexpr bool is_fused = (fused<Operands> || ...);
+  using layout = first_type_t<layout_of<Operands>...>;
   F functor;
   pack<Operands...> operands;
 
@@ -172,33 +159,22 @@ struct map_evaluator {
   }
 };
 
-// A choice between A and B that changes at most once along a row. Only the chosen operand is read.
-template <class V, class F, class Condition, class A, class B>
-struct join_evaluator : map_evaluator<V, F, Condition, A, B> {
-  template <class Position>
-  PHASOR_DETAIL_INLINE V at(const Position& position) const {
-    return item<0>(this->operands).at(position) ? convert<V>(item<1>(this->operands).at(position))
-                                                : convert<V>(item<2>(this->operands).at(position));
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
-    const bool first = item<0>(this->operands).at(position);
-    return first == item<0>(this->operands).at(along_row(position, count - 1)) &&
-           (first ? item<1>(this->operands).is_run(position, count) : item<2>(this->operands).is_run(position, count));
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    return [this, position, first = item<0>(this->operands).at(position)](place offset) {
-      return first ? convert<V>(item<1>(this->operands).run(position)(offset))
-                   : convert<V>(item<2>(this->operands).run(position)(offset));
-    };
+// Several values as one.
+struct bundle {
+  template <class... T>
+  PHASOR_DETAIL_INLINE pack<T...> operator()(const T&... values) const {
+    return {{values}...};
   }
 };
+
+template <class... Es>
+auto bundled(const Es&... parts) {
+  return map_evaluator<pack<typename Es::value_type...>, bundle, Es...>{{}, {{parts}...}};
+}
 
 template <class Map, class Operand>
 struct view_evaluator {
   using value_type = stored_t<typename Operand::value_type>;
-  static constexpr bool is_fused = fused<Operand>;
   Map map;
   value_type fill;
   pack<Operand> operands;
@@ -217,28 +193,9 @@ struct view_evaluator {
   }
 };
 
-// A roll along the row. Every row has the seam in it, so a run wraps its offsets rather than give up there.
-template <class Map, class Operand>
-struct rolled_evaluator : view_evaluator<Map, Operand> {
-  template <int R>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t /*count*/) const {
-    return this->map.step == 1 && this->map.extent <= INT32_MAX / 2 &&
-           item<0>(this->operands).is_run(along_row(position, -position[-1]), this->map.extent);
-  }
-  template <int R>
-  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
-    return [from = item<0>(this->operands).run(along_row(position, -position[-1])),
-            first = static_cast<int>(this->map.source(position)[-1]),
-            extent = static_cast<int>(this->map.extent)](place offset) {
-      const int index = first + offset.base + offset.offset;
-      return stored_t<typename Operand::value_type>{from(place{index < extent ? index : index - extent, 0})};
-    };
-  }
-};
-
-// A new last axis. A row is one value, however far it is broadcast.
-template <class Map, class Operand>
-struct repeated_evaluator : view_evaluator<Map, Operand> {
+// An evaluator whose last axis has extent 1. A row is one value, however far it is broadcast.
+template <class Evaluator>
+struct one_per_row : Evaluator {
   template <int R>
   PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
     return true;

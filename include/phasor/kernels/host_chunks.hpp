@@ -2,9 +2,7 @@
 // on the stack, which the compiler knows that no operand overlaps.
 #pragma once
 #include <phasor/fft/lanes.hpp>
-#include <phasor/kernels/banded.hpp>
 #include <phasor/kernels/pointwise_kernel.hpp>
-#include <phasor/kernels/tile.hpp>
 
 namespace phasor::detail {
 
@@ -102,7 +100,7 @@ void evaluate_row(const E& e, const coords<Rank>& start, int count, V* values) {
 
 // A frame at a time, between what was carried and the envelope's correction.
 template <class V, int SumRank, class Envelope, class Frames, int Rank>
-void evaluate_row(const gather_evaluator<V, SumRank, Envelope, Frames>& e, const coords<Rank>& start, int count,
+void evaluate_row(const overlap_add_evaluator<V, SumRank, Envelope, Frames>& e, const coords<Rank>& start, int count,
                   V* values) {
   if (!e.adds_whole_frames()) {
     for (int i = 0; i < count; ++i) assign_parts(values[i], e.at(along_row(start, i)));
@@ -129,14 +127,6 @@ void evaluate_row(const gather_evaluator<V, SumRank, Envelope, Frames>& e, const
   }
 }
 
-// The host's FFT needs no bins mirrored, and no imaginary parts cleared.
-template <fft_kind Kind, class Real, class Operand, int Rank, class V>
-void evaluate_row(const transform_input<Kind, Real, Operand>& e, const coords<Rank>& start, int count, V* values) {
-  const auto supplied = static_cast<int>(clamped<index_t>(e.supplied - start[-1], 0, count));
-  if (supplied > 0) evaluate_row(item<0>(e.operands), start, supplied, values);
-  for (int i = supplied; i < count; ++i) values[i] = V{};
-}
-
 // ---- A whole chunk, packed.
 
 template <class E, int Rank, class V>
@@ -149,34 +139,11 @@ void evaluate_chunk(const E& e, const host_chunk<Rank>& chunk, V* values) {
   evaluate_each_row(e, chunk, values);
 }
 
-// Bands are too narrow for vectors, so each lane takes a row. The sums are in the same order as the evaluator's own.
-template <std::floating_point Real, class Held, class Operand, int Rank>
-void evaluate_chunk(const banded_evaluator<Real, Held, Operand>& e, const host_chunk<Rank>& chunk, Real* values) {
-  constexpr int width = lane_count<Real>, most_inputs = 1026;
-  const auto& memory = item<0>(e.operands).memory;
-  if (chunk.rows == 1 || chunk.count != e.outputs || e.inputs > most_inputs || !memory.has_unit_stride())
-    return evaluate_each_row(e, chunk, values);
-
-  alignas(64) lanes<Real> inputs[most_inputs / 2], outputs[host_chunk_size / 4];
-  for (int r = 0; r < chunk.rows; r += width) {
-    load_rows(row_group<const Real>{memory.address(chunk.row(r)), chunk.rows - r, e.inputs, row_pitch(memory)}, inputs);
-    for (int i = 0; i < e.outputs; ++i) {
-      const band own = e.bands[i];
-      auto sum = lanes<Real>{}.re;
-      for (index_t k = 0; k < own.count; ++k) sum += numbers_of(inputs)[own.first + k] * e.weights[own.offset + k];
-      numbers_of(outputs)[i] = sum;
-    }
-    store_rows(outputs, row_group<Real>{values + r * chunk.count, chunk.rows - r, chunk.count, chunk.count});
-  }
-}
-
 // Evaluators that are slow element by element, and the maps above them.
 template <class E>
 inline constexpr bool has_own_loop = false;
 template <class V, int Rank, class Envelope, class Frames>
-inline constexpr bool has_own_loop<gather_evaluator<V, Rank, Envelope, Frames>> = true;
-template <class V, class Held, class Operand>
-inline constexpr bool has_own_loop<banded_evaluator<V, Held, Operand>> = true;
+inline constexpr bool has_own_loop<overlap_add_evaluator<V, Rank, Envelope, Frames>> = true;
 template <class V, class F, class... Operands>
 inline constexpr bool has_own_loop<map_evaluator<V, F, Operands...>> = (has_own_loop<Operands> || ...);
 

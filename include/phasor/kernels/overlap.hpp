@@ -68,44 +68,8 @@ struct window_envelope {
   }
 };
 
-template <class Real, class Count>
-struct edge_gain_evaluator {
-  using value_type = Real;
-
-  overlap_geometry geometry;  // but for the number of frames
-  window_envelope<Real> envelope;
-  pack<Count> operands;
-
-  template <int R>
-  PHASOR_DETAIL_INLINE Real at(const coords<R>& position) const {
-    const overlap_geometry own = geometry_at(position);
-    const index_t sample = own.sample_at(position[-1]), last = own.finished_by(sample);
-    return last < 0 ? 1 : envelope.corrected(Real{1}, own, last, sample - last * own.hop);
-  }
-
-  template <int R>
-  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
-    const overlap_geometry own = geometry_at(position);
-    const bool is_past = own.sample_at(position[-1]) >= (own.frames - 1) * own.hop + own.width;
-    return !envelope.corrects || is_past || own.is_steady(position[-1], count);
-  }
-
-  template <int R>
-  PHASOR_DETAIL_INLINE auto run(const coords<R>& /*position*/) const {
-    return [](place /*offset*/) { return Real{1}; };
-  }
-
- private:
-  template <int R>
-  PHASOR_DETAIL_INLINE overlap_geometry geometry_at(const coords<R>& position) const {
-    overlap_geometry own = geometry;
-    own.frames = item<0>(operands).at(position);
-    return own;
-  }
-};
-
 template <class V, int Rank, class Envelope, class Frames>
-struct gather_evaluator : no_runs<gather_evaluator<V, Rank, Envelope, Frames>> {
+struct overlap_add_evaluator : no_runs<overlap_add_evaluator<V, Rank, Envelope, Frames>> {
   using value_type = V;
   overlap_geometry geometry;
   Envelope envelope;

@@ -2,6 +2,7 @@
 // are no atomics, and each sample is summed in frame order whatever the launch shape.
 #pragma once
 #include <phasor/kernels/destination.hpp>
+#include <phasor/kernels/fragments.hpp>
 #include <phasor/kernels/overlap.hpp>
 
 namespace phasor::detail {
@@ -13,7 +14,7 @@ struct summed_position : coords<Rank> {
 };
 
 template <class V>
-struct sum_evaluator {
+struct sink_value {
   using value_type = V;
 
   template <int Rank>
@@ -22,12 +23,14 @@ struct sum_evaluator {
   }
 };
 
-template <class V, int MaxWidth, class Envelope, class Epilogue, class Destination>
+// It takes each row in the layout `Rows`.
+template <class V, class Rows, class Envelope, class Epilogue, class Destination>
 class overlap_add_sink {
   static constexpr int rank = Destination::rank;
 
  public:
-  static constexpr int shared_bytes = MaxWidth * sizeof(V);
+  static constexpr const char* name = "overlap-add";
+  static constexpr int shared_bytes = Rows::size * sizeof(V);
 
   overlap_add_sink(const overlap_geometry& geometry, const Envelope& envelope, const strided<const V, rank>& carried,
                    const Epilogue& epilogue, const Destination& to)
@@ -47,16 +50,18 @@ class overlap_add_sink {
   index_t halo() const { return geometry_.halo(); }
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return epilogue_; }
 
-  template <class Row, class Value, class Layout>
-  PHASOR_DETAIL_DEVICE void take(const Row& row, std::byte* state, const Layout& layout,
-                                 const fragment<Value, Layout>& part, bool first, bool owned) const {
+  template <class Row, class E>
+  PHASOR_DETAIL_DEVICE void operator()(const Row& row, const E& frames, std::byte* state, const run_step& step) const {
+    const Rows layout = layout_for<Rows>::make(row.group.thread, geometry_.width);
+    const auto part = fetch(frames, row, layout);
+    const bool first = step.is_first(), owned = step.is_owned();
     V* const sums = reinterpret_cast<V*>(state);
     const index_t frame = row.start[-2];
     const bool interior = interior_begin_ <= frame && frame < interior_end_;
     const auto whole = unclipped(layout);
     auto sum = make_fragment<V, decltype(unclipped(layout))>([&](int slot) { return convert<V>(part[slot]); });
 
-    // The barriers inside this row's transform order these reads after the last row's writes.
+    // The last row's second barrier orders these reads after its writes.
     const bool resumes = frame == 0 && geometry_.earlier > 0;
     if (resumes) resume(row.start, sums + hop_, unhoisted(whole));
     add_carried(sum, whole, sums + hop_, (first || frame == 0) && !resumes ? 0 : overlap_);

@@ -76,8 +76,8 @@ PHASOR_DETAIL_DEVICE auto load_chunk(const E& e, const coords<Rank>& start, cons
 }
 
 template <class V, int SumRank, class Envelope, class Frames, int Rank>
-PHASOR_DETAIL_DEVICE auto load_chunk(const gather_evaluator<V, SumRank, Envelope, Frames>& e, const coords<Rank>& start,
-                                     const clipped<chunk_layout>& layout) {
+PHASOR_DETAIL_DEVICE auto load_chunk(const overlap_add_evaluator<V, SumRank, Envelope, Frames>& e,
+                                     const coords<Rank>& start, const clipped<chunk_layout>& layout) {
   if (!e.is_interior(start, layout.count)) return load_each(e, start, layout);
   fragment<V, clipped<chunk_layout>> sums{};
   e.for_each_frame(start, layout.count, [&](const coords<Rank + 1>& frame, int shift) {

@@ -1,7 +1,6 @@
 // Asks L2 for the memory that a row of an evaluator will read: `count` elements from `start`, shared among a group.
 #pragma once
-
-#include <phasor/kernels/fragments.hpp>
+#include <phasor/kernels/row_program.hpp>
 
 namespace phasor::detail {
 
@@ -39,17 +38,17 @@ PHASOR_DETAIL_DEVICE void prefetch(const view_evaluator<Map, Operand>& e, const 
   if (e.map.is_run(start, count)) prefetch(item<0>(e.operands), g, e.map.run_source(start), count);
 }
 
-template <fft_kind Kind, class Design, bool Filled, class Operand, class Group, int R>
-PHASOR_DETAIL_DEVICE void prefetch(const transform_evaluator<Kind, Design, Filled, Operand>& e, const Group& g,
-                                   const coords<R>& start, int /*count*/) {
-  prefetch(item<0>(e.operands), g, along_row(start, -start[-1]), e.supplied);
-}
-
-template <class Held, class Value, class Body, class Group, int R>
-PHASOR_DETAIL_DEVICE void prefetch(const bind_evaluator<Held, Value, Body>& e, const Group& g, const coords<R>& start,
-                                   int count) {
-  prefetch(item<0>(e.operands), g, along_row(start, -start[-1]), Held::size);
-  prefetch(item<1>(e.operands), g, start, count);
+// All that a program's transforms will read for one row.
+template <class Root, class... Steps, class Group, int R>
+PHASOR_DETAIL_DEVICE void prefetch(const row_program<Root, Steps...>& program, const Group& g, const coords<R>& start) {
+  const auto whole_row = [&]<class E>(const E& e) {
+    if constexpr (fused<E>) prefetch(e, g, start, layout_of<E>::size);
+  };
+  unrolled<sizeof...(Steps)>([&](auto nth) {
+    const auto& all = item<decltype(nth)::value>(program.steps);
+    if (!program.may_skip || all.count > 0) whole_row(all.at[0].source);
+  });
+  whole_row(program.root);
 }
 
 }  // namespace phasor::detail

@@ -26,7 +26,6 @@ struct recurrence_stage {
   coords<Rank> walks;
   index_t length, segment;
 
-  index_t size() const { return row_count(walks) * walks[-1]; }
   PHASOR_DETAIL_INLINE index_t begin(const coords<Rank>& walk) const { return walk[Axis] * segment; }
   PHASOR_DETAIL_INLINE index_t end(const coords<Rank>& walk) const { return lesser(begin(walk) + segment, length); }
 
@@ -36,19 +35,29 @@ struct recurrence_stage {
   }
 };
 
+// The stage that walks an array with these extents in segments of this length.
+template <int Axis, class Step, class Initial, class Inputs, class V, class State, int Rank>
+auto recurrence_over(const coords<Rank>& extents, index_t segment, const Step& step, const Initial& initial,
+                     const Inputs& inputs, const strided<V, Rank>& values, const strided<State, Rank>& states) {
+  coords<Rank> walks = extents;
+  walks[Axis] = extents[Axis] == 0 ? 1 : ceil_div(extents[Axis], segment);
+  return recurrence_stage<Axis, Rank, V, Step, Initial, Inputs>{step,  {{initial}, {inputs}}, values, states,
+                                                                walks, extents[Axis],         segment};
+}
+
 // A thread for each walk. Loads do not depend on the state, so several are issued before their steps.
 template <class Stage>
 struct recurrence_kernel {
   static constexpr int block_threads = 128, blocks_per_sm = 1, ahead = 8;
   Stage source;
-  index_t size = source.size();
+  element_range walks;
 
-  index_t blocks() const { return ceil_div<index_t>(size, block_threads); }
+  index_t blocks() const { return ceil_div<index_t>(walks.end - walks.begin, block_threads); }
 
   template <class Block>
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
     PHASOR_DETAIL_ROLLED
-    for (index_t index = block.index() * block_threads + block.thread(); index < size;
+    for (index_t index = walks.begin + block.index() * block_threads + block.thread(); index < walks.end;
          index += block.count() * block_threads)
       run(position_of_element(index, source.walks));
   }

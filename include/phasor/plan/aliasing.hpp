@@ -12,16 +12,9 @@ auto destination_of(const First& first, const Rest&... rest) {
   constexpr int rank = greater(First::rank, 1);
   coords<rank> extents{{1}};
   if constexpr (First::rank > 0) extents = first.shape();
-  const auto array = [&]<class Leaf>(const Leaf& leaf) {
-    return strided<element_t<Leaf>, rank>{leaf.op.data, leading<rank>(leaf.op.strides)};
-  };
-  return destination<rank, element_t<First>, element_t<Rest>...>{extents, {{array(first)}, {array(rest)}...}};
-}
-
-template <memory_leaf Leaf>
-auto array_of(const Leaf& leaf) {
-  const auto to = destination_of(leaf);
-  return item<0>(to.arrays);
+  return destination<rank, element_t<First>, element_t<Rest>...>{
+      extents,
+      {{{first.op.data, leading<rank>(first.op.strides)}}, {{rest.op.data, leading<rank>(rest.op.strides)}}...}};
 }
 
 // With two axes exchanged.
@@ -32,50 +25,58 @@ destination<Rank, T...> viewed_destination(const Swap& swap, const destination<R
           })};
 }
 
-// The addresses from an array's lowest byte to just past its highest.
-struct byte_span {
-  std::uintptr_t begin, end;
+// An array of any type and rank. It points into what it was made from.
+struct array_ref {
+  const void* data;
+  std::size_t element_bytes;
+  int rank;
+  const index_t *extents, *strides;
 
-  bool intersects(const byte_span& other) const { return greater(begin, other.begin) < lesser(end, other.end); }
+  // Along an axis that is counted from the end, and that may be broadcast.
+  index_t step(int axis) const { return axis < -rank || extents[rank + axis] == 1 ? 0 : strides[rank + axis]; }
 };
 
 template <class T, int Rank>
-byte_span span_of(const T* data, const coords<Rank>& extents, const coords<Rank>& strides) {
-  if (!data) return {};  // the destination that `explain` imagines
-  const auto address = reinterpret_cast<std::uintptr_t>(data);
-  byte_span span{address, address + sizeof(T)};
-  for (int axis = 0; axis < Rank; ++axis) {
-    if (extents[axis] == 0) return {};
-    const index_t reach = (extents[axis] - 1) * strides[axis];
-    (reach < 0 ? span.begin : span.end) += static_cast<std::uintptr_t>(reach) * sizeof(T);
+array_ref array_at(const T* data, const coords<Rank>& extents, const coords<Rank>& strides) {
+  return {data, sizeof(T), Rank, extents.at, strides.at};
+}
+
+// The addresses from an array's lowest byte to just past its highest.
+struct byte_span {
+  std::uintptr_t begin, end;
+};
+
+inline byte_span span_of(const array_ref& array) {
+  if (!array.data) return {};  // the destination that `explain` imagines
+  const auto address = reinterpret_cast<std::uintptr_t>(array.data);
+  byte_span span{address, address + array.element_bytes};
+  for (int axis = 0; axis < array.rank; ++axis) {
+    if (array.extents[axis] == 0) return {};
+    const index_t reach = (array.extents[axis] - 1) * array.strides[axis];
+    (reach < 0 ? span.begin : span.end) += static_cast<std::uintptr_t>(reach) * array.element_bytes;
   }
   return span;
 }
 
-// Whether the element that `leaf` gives at each position is the one that is written there.
-template <class Leaf, class T, int Rank>
-bool coincides(const Leaf& leaf, const strided<T, Rank>& to, const coords<Rank>& extents) {
-  if (static_cast<const void*>(leaf.op.data) != to.data || sizeof(*leaf.op.data) != sizeof(T)) return false;
-  const auto read = broadcast_strides<Leaf::rank>(leaf.op.strides, leaf.shape());
-  for (int axis = -Rank; axis < 0; ++axis)
-    if (extents[axis] != 1 && to.strides[axis] != (axis >= -Leaf::rank ? read[axis] : 0)) return false;
-  return true;
+// `in_step` says that each element is read only for the position that is being written, as in `a = a * 2`.
+[[gnu::noinline]] inline bool disturbs(const array_ref& written, const array_ref& read, bool in_step) {
+  const byte_span a = span_of(written), b = span_of(read);
+  if (greater(a.begin, b.begin) >= lesser(a.end, b.end)) return false;
+  if (!in_step || written.data != read.data || written.element_bytes != read.element_bytes) return true;
+  for (int axis = -written.rank; axis < 0; ++axis)
+    if (written.step(axis) != read.step(axis)) return true;
+  return false;
 }
 
-// `in_step` says that e is read only at the position being written, as in `a = a * 2`.
-template <class Destination, class E>
-bool disturbs(const Destination& to, const E& e, bool in_step = true) {
-  if constexpr (memory_leaf<E>) {
-    const byte_span read = span_of<element_t<E>, E::rank>(e.op.data, e.shape(), e.op.strides);
-    return to.arrays.apply([&](const auto&... array) {
-      return ((read.intersects(span_of(array.data, to.extents, array.strides)) &&
-               !(in_step && coincides(e, array, to.extents))) ||
-              ...);
-    });
-  } else {
-    return e.operands.apply(
-        [&](const auto&... from) { return (disturbs(to, from, in_step && E::kind == op_kind::elementwise) || ...); });
-  }
+template <memory_leaf Leaf, class E>
+bool reads_from(const Leaf& leaf, const E& e) {
+  bool found = false;
+  for_each_node(e, [&]<class N>(const N& part) {
+    if constexpr (memory_leaf<N>)
+      found = found || disturbs(array_at<element_t<Leaf>, Leaf::rank>(leaf.op.data, leaf.shape(), leaf.op.strides),
+                                array_at<element_t<N>, N::rank>(part.op.data, part.shape(), part.op.strides), false);
+  });
+  return found;
 }
 
 // Each axis must step past everything that the axes with smaller strides reach.

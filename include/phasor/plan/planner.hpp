@@ -1,86 +1,106 @@
-// Cuts an assignment into stages. Each stage computes one region, perhaps under an overlap-add, or walks an axis;
-// whatever else needs a stage is assigned to scratch first, by the same rules.
+// Cuts an assignment into stages, by the footprints of its operations. What a stage cannot compute is assigned to
+// scratch first, by the same rules.
 //
 // The planner touches no device. It calls a backend, which runs the stages or only counts them:
-//   fuses                               whether it has the fused row kernel
+//   fuses                               whether it has the row kernel
 //   scratch(bytes), zero(data, bytes)   memory that lasts until the assignment ends
 //   table<Real>(table)                  a constant table in the backend's memory
-//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence_stage)
+//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range)
 //   rows(row_kernel), tiles(tile_stage)
+//   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
-#include <phasor/expr/choice.hpp>
-#include <phasor/plan/axis_stages.hpp>
-#include <phasor/plan/bands.hpp>
+#include <phasor/expr/resolve.hpp>
+#include <phasor/expr/tie.hpp>
+#include <phasor/kernels/overlap_add_sink.hpp>
+#include <phasor/kernels/row_kernel.hpp>
+#include <phasor/plan/lowering.hpp>
+#include <phasor/plan/tile_stage.hpp>
 
 namespace phasor::detail {
-
-// More would spill registers and take long to compile.
-inline constexpr int max_fused_transforms = 4;
-
-// A group takes the channels of a mix one after another. With more, the few groups would leave the GPU idle.
-inline constexpr index_t max_fused_channels = 64;
-
-template <class Op>
-inline constexpr bool is_swap = false;
-template <int Outer, int Inner>
-inline constexpr bool is_swap<view_op<swap_map<Outer, Inner>>> = true;
-
-template <class Leaf, class Kept>
-concept can_keep = needs_stages<Kept> && Kept::rank == Leaf::rank && std::is_same_v<element_t<Kept>, element_t<Leaf>>;
 
 template <class Backend>
 class planner {
  public:
+  using backend_type = Backend;
+
   explicit planner(Backend& backend) : backend_{backend} {}
 
-  template <class To, class... Es>
-  void assign(const To& to, const tied<Es...>& from) {
-    if constexpr ((has_kind<op_kind::choice, Es> || ...))
-      from.parts.apply([&](const Es&... es) {
-        if ((all_fast_formulas_hold(es) && ...)) assign_all(to, tie(chosen<true>(es)...));
-        else assign_all(to, tie(chosen<false>(es)...));
-      });
-    else assign_all(to, from);
-  }
-
- private:
-  static constexpr bool fuses = Backend::fuses;
-
   template <class Leaf, class E>
-  void assign_all(const tied<Leaf>& to, const tied<E>& from) {
-    assign_keeping(item<0>(to.parts), item<0>(from.parts));
-  }
-
-  // The first kept value is stored in the destination, if that is free and can hold it.
-  template <class Leaf, class E, class Kept = typename first_kept<E>::type>
-  void assign_keeping(const Leaf& to, const E& e) {
-    if constexpr (is_swap<typename E::op_type>) {
-      assign_keeping(viewed(e.op.map, to), operand_of(e));
-    } else if constexpr (can_keep<Leaf, Kept>) {
-      const Kept& first = *find_first<Kept>(e);
-      const auto place =
-          make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}});
-      const bool fits = first.shape() == to.shape() && !disturbs(destination_of(to), e, false);
-      if (fits) assign_one(place, operand_of(first));
-      assign_one(to, replace_all<Kept>(
-                         e, [&](const Kept& kept) { return fits && same_values(kept, first) ? place : cut(kept); }));
-    } else {
-      assign_one(to, e);
-    }
+  void assign(const tied<Leaf>& to, const tied<E>& from) {
+    assign_one(item<0>(to.parts), item<0>(from.parts));
   }
 
   // Results of one shape are one stage, which can share their transforms.
-  template <class First, class Second, class... Rest, class... Es>
-  void assign_all(const tied<First, Second, Rest...>& to, const tied<Es...>& from) {
-    if constexpr (Second::rank == First::rank && ((Rest::rank == First::rank) && ...)) {
-      const auto alike = [](const auto& first, const auto&... rest) {
+  template <class First, class... Rest, class... Es>
+    requires(sizeof...(Rest) > 0)
+  void assign(const tied<First, Rest...>& to, const tied<Es...>& from) {
+    if constexpr (((Rest::rank == First::rank) && ...)) {
+      const auto alike = [](const First& first, const Rest&... rest) {
         return ((rest.shape() == first.shape()) && ...);
       };
-      if (to.parts.apply(alike))
-        return plan(to.parts.apply([](const auto&... leaves) { return destination_of(leaves...); }),
-                    from.parts.apply([](const Es&... es) { return make_node(map_op<bundle>{}, es...); }));
+      if (to.parts.apply(alike)) {
+        const auto all = to.parts.apply([](const auto&... leaves) { return destination_of(leaves...); });
+        const auto bundle = from.parts.apply([](const Es&... es) { return make_node(bundle_op{}, es...); });
+        return assign_one(all, bundle);
+      }
     }
     assign_apart(to, from);
+  }
+
+  // For an expression that needs no stages.
+  template <class E>
+  auto evaluator_of(const E& e) {
+    findings unwritten;
+    return lowerer().lower(resolved<false>(e, shared_.storage()), {&unwritten, 0});
+  }
+
+  // e in scratch, where it is put once.
+  template <class E, class V = stored_t<typename E::value_type>>
+  strided<V, E::rank> stored(const E& e, const reason& why) {
+    if constexpr (reference_node<E>) {
+      return stored(operand_of(e), why);
+    } else {
+      if (const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e)) return *known;
+      const auto to = aligned_scratch<V>(e.shape());
+      if constexpr (E::needs.loops_over != 0) plan_passes(destination_of(to), e);
+      else if (is_sum_of_nothing(e)) backend_.zero(to.op.data, bytes_of<V>(with_aligned_rows<V>(e.shape())));
+      else plan_into(to, e);
+      if constexpr (explains) backend_.note_scratch(description_of<E>(), e.shape(), sizeof(V), why);
+      return shared_.add(shared_values::everywhere, e, strided<V, E::rank>{to.op.data, to.op.strides});
+    }
+  }
+
+  // ---- For whole_passes.
+
+  template <class V, int Rank>
+  strided<V, Rank> partial_results(const shape<Rank>& extents) {
+    const auto leaf = scratch_leaf<V>(backend_, extents);
+    if constexpr (explains) backend_.note_scratch("partial results", extents, sizeof(V), {"the axis", "is long"}, true);
+    return {leaf.op.data, leaf.op.strides};
+  }
+
+  template <class E, class V = typename E::value_type>
+  strided<V, E::rank> by_product(const E& e) {
+    if (shared_.find<strided<V, E::rank>>(shared_values::everywhere, e)) return {};
+    const auto to = aligned_scratch<V>(e.shape());
+    if constexpr (explains)
+      backend_.note_scratch("the last state", e.shape(), sizeof(V), {"it", "may be wanted too"}, true);
+    return shared_.add(shared_values::everywhere, shared_.storage().keep(e),
+                       strided<V, E::rank>{to.op.data, to.op.strides});
+  }
+
+ private:
+  static constexpr bool fuses = Backend::fuses, explains = explaining<Backend>;
+
+  lowering<planner> lowerer() { return {*this, backend_, shared_}; }
+
+  // ---- Destinations.
+
+  template <class To, class E>
+  void assign_one(const To& to, const E& whole) {
+    if constexpr (has_choice<E>)
+      if (all_fast_formulas_hold(whole)) return plan_into<true>(to, resolved<true>(whole, shared_.storage()), &whole);
+    plan_into<true>(to, resolved<false>(whole, shared_.storage()), &whole);
   }
 
   // One after another. A result whose destination a later one reads waits in scratch until the end.
@@ -91,274 +111,236 @@ class planner {
     unrolled<sizeof...(Leaves)>([&](auto index) {
       constexpr int i = decltype(index)::value;
       auto& target = item<i>(targets.parts);
-      waits[i] = is_read_after(i, target, from);
-      if (waits[i]) move_to_scratch(target);
-      assign_keeping(target, item<i>(from.parts));
+      waits[i] = from.parts.apply([&](const auto&... es) {
+        int result = 0;
+        return ((result++ > i && reads_from(target, es)) || ...);
+      });
+      using T = element_t<std::remove_cvref_t<decltype(target)>>;
+      if (waits[i]) {
+        const auto spare = scratch_leaf<T>(backend_, target.shape()).op;
+        target.op.data = spare.data;
+        target.op.strides = spare.strides;
+      }
+      assign_one(target, item<i>(from.parts));
+      if constexpr (explains)
+        if (waits[i])
+          backend_.note_scratch("a tied result", target.shape(), sizeof(T), {"a later one", "reads its destination"});
     });
     unrolled<sizeof...(Leaves)>([&](auto index) {
       constexpr int i = decltype(index)::value;
-      if (waits[i]) pointwise_stage(backend_, destination_of(item<i>(to.parts)), item<i>(targets.parts));
+      if (waits[i]) copy_stage(backend_, destination_of(item<i>(to.parts)), item<i>(targets.parts));
     });
   }
 
-  template <class Leaf, class... Es>
-  static bool is_read_after(int result, const Leaf& leaf, const tied<Es...>& from) {
-    return from.parts.apply(
-        [&](const Es&... es) { return ((result-- < 0 && disturbs(destination_of(leaf), es, false)) || ...); });
+  // Exchanging or dropping axes of the result is the opposite view of the destination. And a value that a let stores
+  // can use the user's destination, if nothing in the `whole` expression reads that, and be finished in place.
+  template <bool IsUsers = false, class Leaf, class E, class Whole = void>
+  void plan_into(const Leaf& to, const E& e, const Whole* whole = nullptr) {
+    using Stored = typename first_stored<E>::type;
+    if constexpr (requires { e.op.map.inverse(); }) {
+      plan_into<IsUsers>(viewed(e.op.map.inverse(), to), operand_of(e), whole);
+    } else if constexpr (IsUsers && requires {
+                           requires Stored::rank == Leaf::rank&& std::is_same_v<element_t<Stored>, element_t<Leaf>>;
+                         }) {
+      using Place = strided<element_t<Leaf>, Leaf::rank>;
+      const auto& value = operand_of(first_in_place<Stored>(e));
+      if (value.shape() != to.shape() || reads_from(to, *whole) ||
+          shared_.find<Place>(shared_values::everywhere, value))
+        return plan(destination_of(to), e);
+      plan_into(make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}}),
+                value);
+      if constexpr (explains)
+        backend_.note_in_place(description_of<operand_type<Stored>>(), why_apart<Stored, fuses>({}));
+      const Place& place = shared_.add(shared_values::everywhere, value, Place{to.op.data, to.op.strides});
+      plan(destination_of(to), e);
+      shared_.forget(place);
+    } else {
+      plan(destination_of(to), e);
+    }
   }
 
-  template <class Leaf>
-  void move_to_scratch(Leaf& leaf) {
-    const auto spare = scratch<element_t<Leaf>>(leaf.shape()).op;
-    leaf.op.data = spare.data;
-    leaf.op.strides = spare.strides;
+  template <bool IsUsers, int Rank, class... T, class E, class Whole>
+  void plan_into(const destination<Rank, T...>& to, const E& e, const Whole* /*whole*/) {
+    plan(to, e);
   }
 
   // ---- Choosing the stage.
 
-  template <class Leaf, class E>
-  void assign_one(const Leaf& to, const E& e) {
-    plan(destination_of(to), e);
-  }
-
-  // Exchanging or dropping axes of the result is the opposite view of the destination.
-  template <class Leaf, int Outer, int Inner, class E>
-  void assign_one(const Leaf& to, const node<view_op<swap_map<Outer, Inner>>, E>& e) {
-    assign_one(swapped<Outer, Inner>(to), operand_of(e));
-  }
-  template <class Leaf, int Axis, class E>
-  void assign_one(const Leaf& to, const node<view_op<remove_map<Axis>>, E>& e) {
-    assign_one(viewed(insert_map<Axis>{}, to), operand_of(e));
-  }
-
   template <class Destination, class E>
   void plan(const Destination& to, const E& e) {
     if (row_count(to.extents) == 0 || to.extents[-1] == 0) return;
-    if constexpr (!std::is_void_v<region_of<E, fuses>>) {
-      plan_store(to, confine<region_of<E, fuses>>(e));
-    } else if constexpr (!std::is_void_v<sink_of<E, fuses>>) {
-      plan_overlap_add<sink_of<E, fuses>>(to, around<sink_of<E, fuses>>(e));
-    } else if constexpr (column_axis<E, fuses> != 0) {
-      constexpr swap_map<column_axis<E, fuses>, -1> exchange{};
-      plan(viewed_destination(exchange, to), turned(exchange, e));
+    if constexpr (has_frames<E, fuses> && greater(E::rank, 1) == Destination::rank) {
+      plan_frames(to, e);
+    } else if constexpr (!has_frames<E, fuses> && !std::is_void_v<sink_of<E, fuses>>) {
+      plan_sink<sink_of<E, fuses>>(to, e);
+    } else if constexpr (!has_frames<E, fuses> && has_columns<E, fuses>) {
+      constexpr swap_map<exchanged_axis<E>, -1> exchange{};
+      plan(viewed_destination(exchange, to), shared_.storage().keep(turned(exchange, e)));
     } else {
-      if constexpr (walks_an_axis<E> && std::is_same_v<Destination, destination<E::rank, typename E::value_type>>)
-        if (to.extents == extents_of(e.shape()) && !disturbs(to, e)) return plan_walk(to, e);
-      plan_pointwise(to, cut(e));
-    }
-  }
-
-  template <class Destination, axis_set Axes, class F, class E>
-  void plan_walk(const Destination& to, const node<reduce_op<Axes, F>, E>& e) {
-    reduce_stages(backend_, to, e.op, cut(operand_of(e)));
-  }
-
-  template <class Destination, int Axis, class E>
-  void plan_walk(const Destination& to, const node<cumsum_op<Axis>, E>& e) {
-    cumsum_stages<Axis>(backend_, item<0>(to.arrays), cut(operand_of(e)));
-  }
-
-  // The final state comes free with the values, and is kept in case it is wanted too.
-  template <class Destination, int Axis, class Step, bool GivesState, class Initial, class Inputs>
-  void plan_walk(const Destination& to, const node<recur_op<Axis, Step, GivesState>, Initial, Inputs>& e) {
-    const Initial& initial = item<0>(e.operands);
-    const Inputs& inputs = item<1>(e.operands);
-    const auto values = make_node(recur_op<Axis, Step, false>{e.op.functor}, initial, inputs);
-    const auto state = make_node(recur_op<Axis, Step, true>{e.op.functor}, initial, inputs);
-    using State = typename decltype(state)::value_type;
-    const auto walk = [&](const strided<typename decltype(values)::value_type, Destination::rank>& values_to,
-                          const strided<State, Destination::rank>& state_to) {
-      recur_stage<Axis>(backend_, values_to, state_to, values.shape(), values.extent(Axis), e.op.functor, cut(initial),
-                        rebuild(inputs, [&](const auto& input) { return cut(input); }));
-    };
-    if constexpr (GivesState) {
-      if (!materialised_.has(state)) return walk({}, item<0>(to.arrays));
-      pointwise_stage(backend_, to, materialise(state));
-    } else {
-      const auto kept = scratch<State>(with_aligned_rows<State>(state.shape()));
-      walk(item<0>(to.arrays), array_of(kept));
-      materialised_.find_or_add(state, [&]() -> void* { return kept.op.data; });
+      using V = typename E::value_type;
+      if constexpr (is_whole<E> && std::is_same_v<Destination, destination<E::rank, V>>)
+        if (to.extents == extents_of(e.shape()) && !shared_.find<strided<V, E::rank>>(shared_values::everywhere, e))
+          return plan_passes(to, e);
+      stage next{backend_, to};
+      const auto source = lowerer().lower(e, next.root(has_frames<E, fuses> ? it_is_broadcast : reason{}));
+      next.write([&](const Destination& safe) { pointwise_stage(backend_, safe, source); });
     }
   }
 
   template <class Destination, class E>
-  void plan_pointwise(const Destination& to, const E& e) {
-    guarded(to, e, [&](const Destination& safe) { pointwise_stage(backend_, safe, e); });
+  void plan_passes(const Destination& to, const E& e) {
+    stage next{backend_, to};
+    const auto operands = lowerer().template operands<scope<>>(e, next.root());
+    next.write([&](const Destination& safe) {
+      whole_passes<planner> run{{{}, &backend_}, *this};
+      operands.apply([&](const auto&... from) { e.op.in_passes(run, e, safe, from...); });
+    });
   }
 
   template <class Destination, class E>
-  void plan_store(const Destination& to, const E& e) {
-    using Region = region_of<E, fuses>;
-    const index_t width = to.extents[-1];
-    guarded(to, e, [&](const Destination& safe) {
-      if constexpr (std::is_same_v<Region, tiled_region>) {
-        tiled_stage(backend_, safe, e, safe.extents, {1, width, width, 0, width});
-      } else {
-        for_each_band_range(safe, e, [&](const Destination& part, const E& bands) {
-          const auto fuse = [&](const auto& rows) {
-            fused_stage<Region, sink_layout<E>>(backend_, rows, store_sink<Destination>{part}, part.extents);
-          };
-          fuse_or_split(part, bands, bands, part.extents[-1], fuse);
+  void plan_frames(const Destination& to, const E& e) {
+    using Frames = frames_of<E, fuses>;
+    constexpr int row_rank = Destination::rank - Frames::rank;
+    const auto extents = leading<row_rank + 1>(to.extents);
+    stage next{backend_, to};
+    if constexpr (Frames::is_tiled) {
+      tile_steps<Backend> steps;
+      const auto source = lowerer().template lower<scope<Frames, row_rank>>(e, on_rows(next.root(), extents, &steps));
+      const index_t size = frame_size(trailing<Frames::rank>(to.extents));
+      next.write([&](const Destination& safe) {
+        backend_.tiles(tile_stage{safe, source, steps, row_count(extents), {1, size, size, 0, size}});
+      });
+    } else {
+      with_program<Frames>(e, next.root(), extents, [&]<class Program>(const Program& program) {
+        next.write([&](const Destination& safe) {
+          if constexpr (fused<typename Program::root_type>)
+            launch<Frames>(program, store_sink<Destination>{safe}, extents, next);
+          else launch<Frames>(program, frame_sink<Destination, Frames::rank>{safe}, extents, next);
         });
-      }
-    });
-  }
-
-  template <class Sum, class Destination, class E>
-  void plan_overlap_add(const Destination& to, const E& whole) {
-    const Sum& original = *find_first<Sum>(whole);
-    // A sink needs frames to walk, one sum, and an output position for each of its samples.
-    if (operand_of(original).size() == 0 || original.extent(-1) != to.extents[-1] || !all_equal<Sum>(whole))
-      return plan(to, replace_all<Sum>(whole, [&](const Sum& sum) { return materialise(sum); }));
-
-    using Region = region_of<operand_type<Sum>, fuses>;
-    const auto frames = confine<Region>(operand_of(original));
-    const auto sum = make_node(original.op, frames);
-    const auto e = replace_all<Sum>(whole, [&](const Sum& /*original*/) { return sum; });
-    const overlap_geometry geometry = geometry_of(sum);
-    guarded(to, e, [&](const Destination& safe) {
-      if constexpr (std::is_same_v<Region, tiled_region>) {
-        tiled_stage(backend_, safe, e, frame_extents(safe, geometry), geometry);
-      } else {
-        using Layout = sink_layout<std::remove_const_t<decltype(frames)>>;
-        const auto fuse = [&](const auto& rows) {
-          fused_stage<Region, Layout>(backend_, rows, make_overlap_add_sink<Layout>(backend_, safe, e, sum),
-                                      frame_extents(safe, geometry));
-        };
-        fuse_or_split(safe, e, frames, geometry.width, fuse);
-      }
-    });
-  }
-
-  // Calls fuse(rows) with repeats shared where their values allow it. If the rows are too much for one kernel, plans e
-  // again without its innermost transforms.
-  template <class Destination, class E, class Rows, class Fuse>
-  void fuse_or_split(const Destination& to, const E& e, const Rows& rows, index_t width, const Fuse& fuse) {
-    if constexpr (!fits_layout<Rows>)
-      if (width > sink_layout<Rows>::size) return plan(to, cut_innermost(e));
-
-    if constexpr (holds_bank<Rows> && !keeps_bands_apart<E>)
-      if (has_too_many_bands(rows)) return plan(to, cut_innermost(e));
-
-    if constexpr (has_kind<op_kind::mix, Rows>)
-      if (most_channels(rows) > max_fused_channels) return plan(to, cut_innermost(e));
-
-    bool valid = true;
-    const auto resolved = resolve_lets<region_of<Rows, fuses>>(rows);
-    const auto shared = share_repeats(resolved, valid);
-    if (valid) fuse_if_small(to, e, shared, fuse);
-    else fuse_if_small(to, e, resolved, fuse);
-  }
-
-  template <class Rows>
-  static index_t most_channels(const Rows& rows) {
-    index_t most = 0;
-    for_each_node(rows, [&]<class N>(const N& part) {
-      if constexpr (N::kind == op_kind::mix) most = greater(most, operand_of(part).extent(N::op_type::axis));
-    });
-    return most;
-  }
-
-  template <class Destination, class E, class Rows, class Fuse>
-  void fuse_if_small(const Destination& to, const E& e, const Rows& rows, const Fuse& fuse) {
-    if constexpr (transform_count<Rows> <= max_fused_transforms) fuse(rows);
-    else plan(to, cut_innermost(e));
-  }
-
-  // Calls write(to), or if that would disturb e, writes to scratch and copies.
-  template <int Rank, class... T, class E, class Write>
-  void guarded(const destination<Rank, T...>& to, const E& e, const Write& write) {
-    if (!disturbs(to, e)) return write(to);
-    const shape<Rank> extents{to.extents};
-    const auto spares = pack_of(scratch<T>(extents)...);
-    write(spares.apply([](const auto&... spare) { return destination_of(spare...); }));
-    copy_back(to.extents, to.arrays, spares);
-  }
-
-  template <int... Is, class... T, int Rank, class Spares>
-  [[gnu::cold]] void copy_back(const coords<Rank>& extents,
-                               const indexed_pack<std::integer_sequence<int, Is...>, strided<T, Rank>...>& to,
-                               const Spares& spares) {
-    (pointwise_stage(backend_, destination<Rank, T>{extents, pack_of(item<Is>(to))}, item<Is>(spares)), ...);
-  }
-
-  // ---- Moving parts of an expression to earlier stages.
-
-  // e with no stages but Region.
-  template <class Region, class E>
-  auto confine(const E& e) {
-    if constexpr (reaches_region<Region, E, fuses>)
-      return rebuild(e, [&](const auto& from) { return confine<Region>(from); });
-    else return cut(e);
-  }
-
-  // e with no stages but each Sum that it reaches elementwise.
-  template <class Sum, class E>
-  auto around(const E& e) {
-    if constexpr (std::is_same_v<E, Sum>) return e;
-    else if constexpr (E::kind == op_kind::elementwise && occurrences<Sum, E> > 0)
-      return rebuild(e, [&](const auto& from) { return around<Sum>(from); });
-    else return cut(e);
-  }
-
-  // e with no stages. Each earlier stage takes along all the work that it can fuse.
-  template <class E>
-  auto cut(const E& e) {
-    if constexpr (!needs_stages<E>) {
-      return e;
-    } else if constexpr (!std::is_void_v<region_of<E, fuses>> || !std::is_void_v<sink_of<E, fuses>> ||
-                         column_axis<E, fuses> != 0 || walks_an_axis<E>) {
-      return materialise(e);
-    } else if constexpr (E::kind == op_kind::kept) {
-      return materialise<operand_type<E>, element_t<E>>(operand_of(e));
-    } else if constexpr (E::kind == op_kind::filter) {
-      return make_node(e.op,
-                       materialise<operand_type<E>, stored_t<typename operand_type<E>::value_type>>(operand_of(e)));
-    } else if constexpr (E::kind == op_kind::mix) {
-      constexpr int axis = E::op_type::axis;
-      const reduce_op<axis_bit(axis), decltype(e.op.functor)> over_channels{e.op.functor};
-      return viewed(remove_map<axis>{}, materialise(make_node(over_channels, operand_of(e))));
-    } else {
-      return rebuild(e, [&](const auto& from) { return cut(from); });
+      });
     }
   }
 
-  template <class E>
-  auto cut_innermost(const E& e) {
-    if constexpr (transform_count<E> == 0) return e;
-    else if constexpr (transform_count<E> == 1 && E::kind == op_kind::transform) return materialise(e);
-    else return rebuild(e, [&](const auto& from) { return cut_innermost(from); });
+  // The elementwise work above `Sink` is done as its results are written.
+  template <class Sink, class Destination, class E>
+  void plan_sink(const Destination& to, const E& e) {
+    const Sink& sink = first_in_place<Sink>(e);
+    const auto& rows = operand_of(sink);
+    using Frames = frames_of<operand_type<Sink>, fuses>;
+
+    // A sink needs frames to walk, one value, and an output position for each of its samples.
+    bool suits = rows.size() > 0 && sink.extent(-1) == to.extents[-1];
+    for_each_in_place<Sink>(e, [&](const Sink& other) { suits = suits && same_values(other, sink); });
+    if (!suits) return plan_after<Sink>(to, e);
+
+    stage next{backend_, to};
+    const overlap_geometry geometry = sink.op.geometry(sink);
+    auto extents = leading<Destination::rank + 1>(to.extents);
+    extents[-2] = geometry.frames;
+    extents[-1] = geometry.width;
+    const site at_rows{&next, static_cast<double>(shape<Destination::rank + 1>{extents}.size())};
+    if constexpr (Frames::is_tiled) {
+      tile_steps<Backend> steps;
+      const auto frames =
+          lowerer().template lower<scope<Frames, Destination::rank>>(rows, on_rows(at_rows, extents, &steps));
+      const auto source = lowered_above<Sink>(
+          e, next.root(), [&](const Sink&, const site&) { return sink.op.lower(backend_, sink, frames); });
+      next.write([&](const Destination& safe) {
+        backend_.tiles(tile_stage{safe, source, steps, row_count(extents), geometry});
+      });
+    } else {
+      with_program<Frames>(rows, at_rows, extents, [&]<class Program>(const Program& program) {
+        using Root = typename Program::root_type;
+        using Layout = typename Sink::op_type::template layout<typename Frames::engine, Root>;
+        if constexpr (!fused<Root>)
+          if (geometry.width > Layout::size)
+            return plan_after < Sink, !fused<Root> && std::is_same_v < E, Sink >> (to, e);
+        const auto epilogue = lowered_above<Sink>(
+            e, next.root(), [](const Sink&, const site&) { return sink_value<typename Sink::value_type>{}; });
+        next.write([&](const Destination& safe) {
+          launch<Frames>(program, sink.op.template sink<Layout>(backend_, sink, epilogue, safe), extents, next);
+        });
+      });
+    }
   }
 
-  template <class E, class T = element_t<E>>
-  node<memory_op<T, E::rank>> materialise(const E& e) {
-    const auto rows_at = [&](void* data) {
-      auto rows = packed_leaf(static_cast<T*>(data), with_aligned_rows<T>(e.shape())).op;
-      rows.extents = e.shape();
-      return make_node(rows);
-    };
-    return rows_at(materialised_.find_or_add(e, [&] {
-      const std::size_t bytes = bytes_of<T>(with_aligned_rows<T>(e.shape()));
-      void* const data = backend_.scratch(bytes);
-      if (is_empty_sum(e)) backend_.zero(data, bytes);
-      else assign_one(rows_at(data), e);
-      return data;
-    }));
+  // A pointwise stage, after each Sink has been stored; or only its frames, if they are too large for it to take.
+  template <class Sink, bool StoresFrames = false, class Destination, class E>
+  void plan_after(const Destination& to, const E& e) {
+    stage next{backend_, to};
+    const auto source = lowered_above<Sink>(e, next.root(StoresFrames ? it_is_too_large : reason{}),
+                                            [&](const auto& sink, const site& at) {
+                                              if constexpr (StoresFrames)
+                                                return lowerer().template computed<scope<>>(sink, at);
+                                              else return lowerer().lower(sink, at);
+                                            });
+    next.write([&](const Destination& safe) { pointwise_stage(backend_, safe, source); });
   }
 
+  // e's evaluator, with f(part, site) for each Part that it reaches elementwise.
+  template <class Part, class E, class F>
+  auto lowered_above(const E& e, const site& at, const F& f) {
+    if constexpr (std::is_same_v<Part, E>) return f(e, at);
+    else if constexpr (!elementwise<E> || !contains<Part, E>) return lowerer().lower(e, at);
+    else return mapped_above<Part>(e, at, f, std::make_integer_sequence<int, E::arity>{});
+  }
+
+  template <class Part, class E, class F, int... Is>
+  auto mapped_above(const E& e, const site& at, const F& f, std::integer_sequence<int, Is...>) {
+    const pack<decltype(this->template lowered_above<Part>(item<Is>(e.operands), at, f))...> from{
+        {lowered_above<Part>(item<Is>(e.operands), at, f)}...};
+    return e.op.lower(backend_, e, item<Is>(from)...);
+  }
+
+  // ---- Stages with frames. Their `extents` have an axis after those of the rows.
+
+  template <int Rank>
+  site on_rows(site at, const coords<Rank>& extents, tile_steps<Backend>* steps = nullptr) {
+    at.number = shared_.new_stage();
+    at.row_extents = extents.at;
+    at.rows = row_count(extents);
+    at.tile_steps = steps;
+    return at;
+  }
+
+  // A branch on whether two values are equal would cost a kernel half its registers. So one kernel takes values of one
+  // type to be equal, and if the host finds that they are not, another gives each a slot.
+  template <class Frames, bool Guesses = true, class E, int Rank, class F>
+  void with_program(const E& e, const site& root, const coords<Rank>& extents, const F& f) {
+    const site at = on_rows(root, extents);
+    at.stage->slot_bytes = 0;
+    at.stage->guessed_wrong = false;
+    lowering<planner> lower = lowerer();
+    using Scope = scope<Frames, Rank - 1, fused_root<Frames, E, Guesses>>;
+    const auto program = lower.program_of(lower.template lower<Scope>(e, at), at);
+    if (!at.stage->guessed_wrong) return f(program);
+    if constexpr (Guesses && decltype(program)::guesses) with_program<Frames, false>(e, root, extents, f);
+    else throw error{"phasor cannot tell two lets of this formula apart, so evaluate() the value of one first"};
+  }
+
+  template <class Frames, class Program, class Sink, int Rank>
+  void launch(const Program& program, const Sink& sink, const coords<Rank>& extents, const findings& found) {
+    backend_.rows(row_kernel<typename Frames::engine, Rank, Program, Sink>{program, sink, extents,
+                                                                           padded_slot_bytes(found.slot_bytes)});
+  }
+
+  // ---- Scratch.
+
   template <class E>
-  static bool is_empty_sum(const E& e) {
-    if constexpr (E::kind == op_kind::overlap_add) return operand_of(e).size() == 0;
+  static bool is_sum_of_nothing(const E& e) {
+    if constexpr (E::needs.ends_kernel) return operand_of(e).size() == 0;
     else return false;
   }
 
   template <class T, int Rank>
-  node<memory_op<T, Rank>> scratch(const shape<Rank>& extents) {
-    return scratch_leaf<T>(backend_, extents);
+  [[gnu::noinline]] node<memory_op<T, Rank>> aligned_scratch(const shape<Rank>& extents) {
+    auto rows = scratch_leaf<T>(backend_, with_aligned_rows<T>(extents)).op;
+    rows.extents = extents;
+    return make_node(rows);
   }
 
   Backend& backend_;
-  node_memo<void*> materialised_;
+  shared_values shared_;
 };
 
 }  // namespace phasor::detail

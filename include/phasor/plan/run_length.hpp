@@ -13,4 +13,10 @@ constexpr int choose_run(index_t rows, int halo, index_t resident, bool columns 
   return static_cast<int>(greater(ceil_div(rows, resident * waves), ceil_div(rows, most_groups)));
 }
 
+// Each group has slots of its own in global memory, so longer runs keep their total within bounds.
+constexpr int run_within_spill_budget(int run, index_t rows, index_t slot_bytes) {
+  constexpr index_t budget = index_t{64} << 20;
+  return static_cast<int>(clamped<index_t>(ceil_div(rows, greater<index_t>(budget / slot_bytes, 1)), run, INT32_MAX));
+}
+
 }  // namespace phasor::detail

@@ -1,63 +1,34 @@
-// A region whose transforms run in the executor's FFT, a tile of rows at a time, so that scratch stays bounded.
-// For each tile: per transform, a pointwise pass into scratch and the FFT; then a pointwise pass to the destination.
-// Reductions along the rows, and the operands of filters, get a pass and a buffer each.
+// A stage whose transforms run in the executor's FFT, a tile of rows at a time, so that scratch stays bounded. For each
+// tile, the steps fill its buffers, and then a pointwise pass goes to the destination.
 //
 // Under an overlap-add, a tile repeats the halo of frames before its own. Where that would be more than a quarter of
 // it, each tile instead hands its unfinished sums to the next. Either way a sample is summed in frame order.
 #pragma once
 #include <phasor/kernels/overlap.hpp>
-#include <phasor/kernels/reduction.hpp>
-#include <phasor/kernels/tile.hpp>
+#include <phasor/kernels/passes.hpp>
 
 namespace phasor::detail {
 
-// At some lengths cuFFT packs two real rows into one complex transform, and a NaN in one spoils both (seen at 1103).
-// It does not say which, so only even, smooth lengths are trusted.
-constexpr bool may_pair_rows(index_t n) { return n % 2 != 0 || !is_smooth(n); }
-
-// How many of an evaluator's tree have a buffer.
-template <class E>
-inline constexpr int buffer_count = has_buffer<E>;
-template <class E>
-  requires requires(E e) { e.operands; }
-inline constexpr int buffer_count<E> = has_buffer<E> + buffer_count<decltype(E::operands)>;
-template <class Indices, class... Es>
-inline constexpr int buffer_count<indexed_pack<Indices, Es...>> = (0 + ... + buffer_count<std::remove_const_t<Es>>);
-
 // The overlap-add of the rows that are tiled. Any other reads its frames from memory.
 template <class E>
-concept sums_tiles = requires(E e) { e.carried_end; } && buffer_count<E> > 0;
+concept sums_tiles = requires(E e) { e.carried_end; } && reads_tile<E>;
 
-template <class Destination, class Source, int Rank>
+template <class Backend, class Destination, class Source>
 class tile_stage {
  public:
-  static constexpr int most_buffers = buffer_count<Source>;
-
   // `overlap` says which output samples each row finishes. Rows that are simply stored are one frame each.
-  tile_stage(const Destination& to, const Source& source, const coords<Rank>& extents, const overlap_geometry& overlap)
-      : to_{to}, source_{source}, extents_{extents}, overlap_{overlap}, rows_{row_count(extents)} {}
-
-  // Calls f(evaluator) for each distinct buffer, in the order of their numbers.
-  template <class F>
-  void for_each_buffer(const F& f) {
-    for_each_evaluator(source_, [&]<class E>(E& e) {
-      if constexpr (has_buffer<E>)
-        if (!e.repeated) f(e);
-    });
-  }
+  tile_stage(const Destination& to, const Source& source, const tile_steps<Backend>& steps, index_t rows,
+             const overlap_geometry& overlap)
+      : to_{to}, source_{source}, steps_{steps}, overlap_{overlap}, rows_{rows} {}
 
   template <class F>
   void for_each_transform(const F& f) {
-    for_each_buffer([&]<class E>(E& e) {
-      if constexpr (tiled<E>) f(e);
-    });
+    for (tile_step<Backend>* step = steps_.first; step; step = step->next)
+      if (step->transform.n > 0) f(step->transform);
   }
 
   // Tiles hold a power of two of rows, so that few FFT plans serve every shape.
-  void fit_tiles(std::size_t budget, bool for_cufft, index_t least_rows = 1) {
-    for_each_evaluator(source_, [&]<class E>(E& e) {
-      if constexpr (tiled<E>) e.as_complex = for_cufft && is_real(E::tiled_kind) && may_pair_rows(e.n);
-    });
+  void fit_tiles(std::size_t budget, index_t least_rows = 1) {
     const index_t halo = overlap_.halo();
     capacity_ = 1;
     while (capacity_ < rows_ && (capacity_ < least_rows || bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
@@ -77,7 +48,7 @@ class tile_stage {
   index_t carrying_tiles() const { return carries_ ? tiles() - rows_ / overlap_.frames : 0; }
   index_t reach() const { return carries_ ? ceil_div(overlap_.halo(), step_) : 0; }
 
-  // The worker has pointwise and reduce(destination, source, range), zero(data, bytes) and fft(evaluator, in, out,
+  // The worker has pointwise, reduce and recur like a backend, zero(data, bytes) and fft<Real>(tile_fft, in, out,
   // rows). The scratch must come from the tile before, or from `catch_up`.
   template <class Worker>
   void run(Worker& worker, index_t tile, std::byte* scratch) {
@@ -92,6 +63,17 @@ class tile_stage {
     for (index_t earlier = from; earlier < tile; ++earlier) tile_stage{*this}.advance(worker, earlier, scratch, false);
   }
 
+  // Also points the last pass at them.
+  template <class Worker>
+  void fill_buffers(Worker& worker, std::byte* scratch, index_t first, index_t end) {
+    std::byte* const buffers = scratch + steps_.work_bytes * capacity_;
+    for (tile_step<Backend>* step = steps_.first; step; step = step->next) {
+      tile_passes<Backend> run{{{first, end, rows_}, &worker}, nullptr, step->transform, scratch, capacity_};
+      step->run(*step, run, buffers);
+    }
+    point_at_tile(source_, buffers, capacity_, first);
+  }
+
  private:
   // Points the evaluators at this tile, and so uses the stage up.
   template <class Worker>
@@ -101,38 +83,6 @@ class tile_stage {
     if (carries_) carry(worker, tile, scratch);
     const element_range finished{first_element(first_own_row(tile)), first_element(end)};
     if (stores && finished.begin < finished.end) worker.pointwise(to_, source_, finished);
-  }
-
-  template <class Worker>
-  void fill_buffers(Worker& worker, std::byte* scratch, index_t first, index_t end) {
-    for_each_evaluator(source_, [&]<class E>(E& e) {
-      if constexpr (has_buffer<E>) {
-        auto* const out = reinterpret_cast<typename E::value_type*>(scratch + buffer_offset(e.buffer, capacity_));
-        const auto rows = tile_of<const typename E::value_type>(out, extents_, e.output_format(), first);
-        if constexpr (tiled<E>) e.result.memory = rows;
-        else e.memory = rows;
-        if (e.repeated) return;
-
-        if constexpr (tiled<E>) {
-          using Input = fft_input_t<E::tiled_kind, typename E::real>;
-          auto* const in = reinterpret_cast<Input*>(scratch);
-          const row_format format = e.input_format();
-          if (format.step > 1) worker.zero(in, sizeof(Input) * (end - first) * format.pitch);  // the imaginary parts
-          fill(worker, in, format, item<0>(e.operands), first, end);
-          worker.fft(e, in, out, end - first);
-        } else if (e.width > 0) {
-          fill(worker, out, e.output_format(), item<0>(e.operands), first, end);
-        }
-      }
-    });
-  }
-
-  template <class Worker, class T, class E>
-  void fill(Worker& worker, T* buffer, const row_format& format, const E& e, index_t first, index_t end) const {
-    destination<Rank, T> rows{extents_, pack_of(tile_of(buffer, extents_, format, first))};
-    rows.extents[-1] = format.width;
-    if constexpr (reduces<E>) worker.reduce(rows, e, {first * format.width, end * format.width});
-    else worker.pointwise(rows, e, {first * format.width, end * format.width});
   }
 
   // Limits the sum to this tile's frames and what it was handed, and hands on the samples that later frames reach.
@@ -181,22 +131,11 @@ class tile_stage {
     return row / overlap_.frames * overlap_.length + overlap_.first_finished_by(row % overlap_.frames);
   }
 
-  // Scratch is one input buffer, which the transforms use in turn, then the other buffers, then two rows of carried
-  // sums, which the tiles use in turn.
-  std::size_t buffer_offset(int buffer, index_t rows) {
-    const auto aligned = [&](index_t width, std::size_t element) {
-      const index_t bytes = checked_size("fft", rows, checked_size("fft", width, static_cast<index_t>(element)));
-      return ceil_div<std::size_t>(bytes, 256) * 256;
-    };
-    std::size_t input = 0, results = 0;
-    for_each_buffer([&]<class E>(const E& e) {
-      if constexpr (tiled<E>)
-        input = greater(input, aligned(e.input_format().pitch, sizeof(fft_input_t<E::tiled_kind, typename E::real>)));
-      if (e.buffer < buffer) results += aligned(e.output_format().pitch, sizeof(typename E::value_type));
-    });
-    return input + results;
+  // Scratch is a work area, which the steps use in turn, then the buffers, then two rows of carried sums, which the
+  // tiles use in turn.
+  std::size_t bytes_for(index_t rows) const {
+    return ceil_div<std::size_t>(checked_size("fft", rows, steps_.work_bytes + steps_.buffer_bytes), 256) * 256;
   }
-  std::size_t bytes_for(index_t rows) { return buffer_offset(INT32_MAX, rows); }
 
   std::size_t carried_bytes() {
     std::size_t bytes = 0;
@@ -211,7 +150,7 @@ class tile_stage {
 
   Destination to_;
   Source source_;
-  coords<Rank> extents_;
+  tile_steps<Backend> steps_;
   overlap_geometry overlap_;
   index_t rows_, capacity_ = 1, step_ = 1;
   bool carries_ = false;

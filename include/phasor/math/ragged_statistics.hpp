@@ -1,0 +1,33 @@
+// Variances and normalisations of a ragged batch, which leave its padding out.
+#pragma once
+#include <phasor/math/statistics.hpp>
+#include <phasor/ops/ragged_reductions.hpp>
+
+namespace phasor {
+
+template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
+auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
+  constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
+  detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
+  const ragged squares{abs2(x.values - mean<Axes...>(x, keepdims)), x.lengths};
+  return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
+                                 choice);
+}
+template <int... Axes, class Values, class Lengths>
+auto var(const ragged<Values, Lengths>& x, index_t ddof) {
+  return var<Axes...>(x, detail::drop_dims{}, ddof);
+}
+
+template <int... Axes, class Values, class Lengths>
+auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
+  static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");
+  detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
+  const auto standardized = let(x.values, [&](const auto& values) {
+    const ragged items{values, x.lengths};
+    return (values - mean<Axes...>(items, keepdims)) *
+           map(detail::inverse_deviation{}, var<Axes...>(items, keepdims) + epsilon);
+  });
+  return detail::zero_padded(standardized, x.lengths);
+}
+
+}  // namespace phasor

@@ -1,0 +1,58 @@
+// Variances and normalisations, as compositions of reductions.
+#pragma once
+#include <phasor/expr/let.hpp>
+#include <phasor/ops/mean.hpp>
+
+namespace phasor {
+namespace detail {
+
+template <int... Axes>
+struct centred {
+  auto operator()(const auto& x) const { return x - mean<Axes...>(x, keepdims); }
+};
+
+// What has no deviation is already 0, and stays so.
+struct inverse_deviation : builtin_functor {
+  static constexpr const char* name = "standardize";
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE Real operator()(Real variance) const {
+    return variance == 0 ? 0 : 1 / std::sqrt(variance);
+  }
+};
+
+}  // namespace detail
+
+/// The squared distances from the mean, summed and divided by their number less `ddof`. A large mean costs no accuracy.
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
+  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+  detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
+  const auto freedom = detail::greater<index_t>(detail::reduced_part<axes>(x.shape()).size() - ddof, 0);
+  return sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), choice) / static_cast<double>(freedom);
+}
+template <int... Axes, expression X>
+auto var(const X& x, index_t ddof) {
+  return var<Axes...>(x, detail::drop_dims{}, ddof);
+}
+
+/// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias. A constant gives 0.
+template <int... Axes, expression X>
+auto standardize(const X& x, double epsilon = 0) {
+  static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-1>(x).");
+  detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
+  return let(let(x, detail::centred<Axes...>{}), [epsilon](const auto& distance) {
+    const auto count = detail::reduced_part<detail::axes_of<X::rank, Axes...>()>(distance.shape()).size();
+    const auto variance = sum<Axes...>(abs2(distance), keepdims) / static_cast<double>(count);
+    return distance * map(detail::inverse_deviation{}, variance + epsilon);
+  });
+}
+
+/// exp(x) over its sum along an axis, without overflow.
+template <int Axis = -1, expression X>
+auto softmax(const X& x) {
+  const auto weights = let(x, [](const auto& logits) { return exp(logits - max<Axis>(logits, keepdims)); });
+  return let(weights, [](const auto& weight) { return weight * (1 / sum<Axis>(weight, keepdims)); });
+}
+
+}  // namespace phasor

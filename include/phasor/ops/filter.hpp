@@ -1,0 +1,132 @@
+// filter: a function of each element's neighbours along one axis.
+#pragma once
+#include <phasor/ops/map.hpp>
+#include <phasor/ops/pad.hpp>
+
+namespace phasor {
+namespace detail {
+
+// A line of elements, extended by `before` and `after` more.
+struct filter_reach {
+  pad_map<-1> line;
+  int before, after;
+  bool operator==(const filter_reach&) const = default;
+};
+
+}  // namespace detail
+
+/// What a filter's functor is given: `around[0]` is the element itself, `around[-1]` the one before it, and so on.
+template <class T>
+class neighbours {
+ public:
+  using value_type = T;
+
+  PHASOR_DETAIL_INLINE neighbours(const T* line, index_t stride, index_t centre, const detail::filter_reach& reach)
+      : line_{line}, stride_{stride}, centre_{centre}, reach_{reach} {}
+
+  PHASOR_DETAIL_INLINE int before() const { return reach_.before; }
+  PHASOR_DETAIL_INLINE int after() const { return reach_.after; }
+
+  /// The offset is from -before() to after().
+  PHASOR_DETAIL_INLINE T operator[](int offset) const {
+    const index_t at = centre_ + offset;
+    if (0 <= at && at < reach_.line.length) return line_[at * stride_];
+    const detail::coords<1> padded{{at + reach_.before}};
+    return reach_.line.covers(padded) ? line_[reach_.line.source(padded)[0] * stride_] : T{};
+  }
+
+ private:
+  const T* line_;
+  index_t stride_, centre_;
+  const detail::filter_reach& reach_;
+};
+
+namespace detail {
+
+template <class V, int Axis, class F, class Operand>
+struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Operand>> {
+  using value_type = V;
+  using element = typename Operand::value_type;
+  using functor_arguments = type_list<const neighbours<element>>;
+  static constexpr const char* step_name = "filter";
+  F functor;
+  filter_reach reach;
+  bool broadcasts;
+  pack<Operand> operands;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+    const auto& memory = item<0>(operands).memory;
+    coords<R> start = position;
+    start[Axis] = 0;
+    const neighbours<element> around{memory.address(start), memory.strides[Axis], broadcasts ? 0 : position[Axis],
+                                     reach};
+    return call<V>(functor, around);
+  }
+};
+
+// If it `Summarises`, it gives only the first element of each line, whose neighbours are all the others. A built-in
+// functor may hold tables, and then has a `lower` and an `operator==` of its own.
+template <int Axis, class F, bool Summarises>
+struct filter_op {
+  static constexpr const char* name = name_or<F>("filter");
+  static constexpr footprint needs{.axes = -Axis,
+                                   .operands = reads::repeatedly,
+                                   .result = gives::costly_elements,
+                                   .one_per_row = Summarises && Axis == -1};
+  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
+  template <class Value>
+  using result =
+      typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const neighbours<stored_t<Value>>&>>>::type;
+
+  F functor;
+  filter_reach reach;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& from) const {
+    return Summarises ? with_extent(from, Axis, 1) : from;
+  }
+  bool operator==(const filter_op& other) const {
+    if constexpr (holds_tables) return reach == other.reach && functor == other.functor;
+    else return reach == other.reach && same_bytes(functor, other.functor);
+  }
+
+  template <class Tables, class E, class Operand, class V = typename E::value_type>
+  auto lower(Tables& tables, const E& e, const Operand& operand) const {
+    const auto with = [&]<class Lowered>(const Lowered& lowered) {
+      return filter_evaluator<V, Axis, Lowered, Operand>{{}, lowered, reach, e.extent(Axis) == 1, {{operand}}};
+    };
+    if constexpr (holds_tables) return with(functor.template lower<precision_t<V>>(tables));
+    else return with(functor);
+  }
+
+ private:
+  static constexpr bool holds_tables = !fixes_precision && !std::is_trivially_copyable_v<F>;
+};
+
+template <int Axis, bool Summarises = false, class F, class X>
+auto filtered(const char* operation, const F& functor, const X& x, index_t before, index_t after, pad_mode mode) {
+  constexpr int axis = axis_from_end<Axis, X::rank>();
+  constexpr index_t farthest = INT32_MAX / 4;
+  if (lesser(before, after) < 0 || greater(before, after) > farthest)
+    fail<shape_error>(
+        {operation, ": a reach of ", before, " before and ", after, " after is not from 0 to ", farthest});
+  const index_t length = x.extent(axis);
+  const filter_reach reach{pad_map<-1>::make(length, before, after, before + length + after, mode),
+                           static_cast<int>(before), static_cast<int>(after)};
+  return make_node(filter_op<axis, F, Summarises>{functor, reach}, as_node(x));
+}
+
+}  // namespace detail
+
+/// functor(neighbours) at each position, reaching `before` and `after` elements along an axis. `mode` says what lies
+/// beyond the ends.
+template <int Axis = -1, class F, expression X>
+auto filter(const F& functor, const X& x, index_t before, index_t after, pad_mode mode = pad_mode::symmetric) {
+  static_assert(
+      std::is_class_v<F> && std::is_invocable_v<const F&, const neighbours<detail::stored_t<detail::value_of<X>>>&>,
+      "phasor: filter takes a const function object of the neighbours of an element.");
+  return detail::filtered<Axis>(detail::name_or<F>("filter"), functor, x, before, after, mode);
+}
+
+}  // namespace phasor

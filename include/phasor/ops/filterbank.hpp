@@ -1,0 +1,81 @@
+// Filterbanks: each band is a weighted sum of neighbouring bins.
+#pragma once
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <phasor/ops/banded.hpp>
+#include <vector>
+
+namespace phasor {
+
+/// Takes [..., bins] to [..., bands], inside the kernel of the transform that gave the bins. Copies share their tables.
+class filterbank {
+ public:
+  /// `weights` is the matrix [bands, bins] in C order. Zeros at either end of a band cost nothing.
+  [[gnu::cold]] filterbank(index_t bands, index_t bins, std::vector<double> weights)
+      : filterbank{from_dense(bands, bins, weights)} {
+    derived_->weights = std::move(weights);
+  }
+
+  [[gnu::cold]] explicit filterbank(detail::banded_matrix matrix) : matrix_{std::move(matrix)} {}
+
+  index_t bands() const { return matrix_.outputs; }
+  index_t bins() const { return matrix_.inputs; }
+
+  /// The matrix [bands, bins] in C order. A mel bank makes it when it is first asked for.
+  const std::vector<double>& weights() const {
+    const std::lock_guard lock{derived_->mutex};
+    if (derived_->weights.empty()) {
+      derived_->weights = detail::zeroed_table("filterbank::weights", bands(), bins());
+      for (index_t band = 0; band < bands(); ++band)
+        for (index_t bin = 0; bin < bins(); ++bin)
+          derived_->weights[band * bins() + bin] = detail::weight_of(matrix_, band, bin);
+    }
+    return derived_->weights;
+  }
+
+  template <expression X>
+  auto operator()(const X& x) const {
+    return detail::banded_product("filterbank", matrix_, x);
+  }
+  void operator()(detail::non_array) const;  // gives advice, and does not compile
+
+  /// [..., bands] to [..., bins] by the transposed matrix: a gradient, or gains for the bands spread over their bins.
+  template <expression X>
+  auto adjoint(const X& x) const {
+    return detail::banded_product("filterbank::adjoint", transposed(), x);
+  }
+
+ private:
+  friend class inverse_filterbank;
+
+  // Each is made when it is first asked for.
+  struct derived_forms {
+    std::mutex mutex;
+    std::vector<double> weights;
+    std::optional<detail::banded_matrix> transposed;
+  };
+
+  static detail::banded_matrix from_dense(index_t bands, index_t bins, const std::vector<double>& weights) {
+    using namespace detail;
+    require_at_least(1, bands, "filterbank", "the number of bands");
+    require_at_least(1, bins, "filterbank", "the number of bins");
+    if (static_cast<index_t>(weights.size()) != checked_size("filterbank", bands, bins))
+      fail<shape_error>({"filterbank: ", weights.size(), " weights do not have the shape (", bands, ", ", bins, ")"});
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      if (!std::isfinite(weights[i])) fail<argument_error>({"filterbank: weight ", i, " is not finite"});
+    return make_banded("filterbank", bands, bins,
+                       [&](index_t band, index_t bin) { return weights[band * bins + bin]; });
+  }
+
+  const detail::banded_matrix& transposed() const {
+    const std::lock_guard lock{derived_->mutex};
+    if (!derived_->transposed) derived_->transposed = detail::transposed("filterbank", matrix_);
+    return *derived_->transposed;
+  }
+
+  detail::banded_matrix matrix_;
+  std::shared_ptr<derived_forms> derived_ = std::make_shared<derived_forms>();
+};
+
+}  // namespace phasor

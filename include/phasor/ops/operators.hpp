@@ -1,0 +1,57 @@
+// Arithmetic, comparisons and logic on expressions.
+#pragma once
+#include <phasor/ops/functors.hpp>
+
+namespace phasor {
+
+PHASOR_DETAIL_UNARY(operator-, negative, any, wrapping_negate(a))
+PHASOR_DETAIL_BINARY(operator+, add, modular, wrapping_add(a, b))
+PHASOR_DETAIL_BINARY(operator-, subtract, modular, wrapping_subtract(a, b))
+PHASOR_DETAIL_BINARY(operator*, multiply, any, wrapping_multiply(a, b))
+PHASOR_DETAIL_BINARY(operator/, divide, floating, a / b)
+
+PHASOR_DETAIL_BINARY(operator==, equal, any, full(a) == full(b))
+PHASOR_DETAIL_BINARY(operator!=, not_equal, any, full(a) != full(b))
+PHASOR_DETAIL_BINARY(operator<, less, real, a < b)
+PHASOR_DETAIL_BINARY(operator<=, less_equal, real, a <= b)
+PHASOR_DETAIL_BINARY(operator>, greater, real, a > b)
+PHASOR_DETAIL_BINARY(operator>=, greater_equal, real, a >= b)
+
+PHASOR_DETAIL_UNARY(operator!, logical_not, real, a == 0)
+PHASOR_DETAIL_BINARY(operator&&, logical_and, real, a != 0 && b != 0)
+PHASOR_DETAIL_BINARY(operator||, logical_or, real, a != 0 || b != 0)
+
+namespace detail {
+
+template <>
+inline constexpr error_growth growth_in_formula<formulas::negative_formula> = error_growth::kept;
+template <>
+inline constexpr error_growth growth_in_formula<formulas::multiply_formula> = error_growth::kept;
+template <>
+inline constexpr error_growth growth_in_formula<formulas::divide_formula> = error_growth::kept;
+
+struct select : builtin_functor {
+  static constexpr const char* name = "where";
+  static constexpr error_growth errors = error_growth::kept;
+
+  template <class Condition, class A, class B>
+  PHASOR_DETAIL_INLINE auto operator()(Condition condition, A a, B b) const {
+    static_assert(std::is_same_v<Condition, bool>, "phasor: where() takes a bool condition, such as a comparison.");
+    const auto x = promoted<domain::any, A, B>(a);
+    const auto y = promoted<domain::any, A, B>(b);
+    using result = std::remove_const_t<std::conditional_t<nonreal<B>, decltype(full(y)), decltype(full(x))>>;
+    return condition ? result{x} : result{y};
+  }
+};
+
+}  // namespace detail
+
+/// `a` where the condition holds and `b` elsewhere. Both are computed, but a NaN in the other does not spread.
+template <class Condition, class A, class B>
+  requires detail::operands_of_expression<Condition, A, B>
+auto where(const Condition& condition, const A& a, const B& b) {
+  return detail::map_operands(detail::select{}, condition, detail::signed_like<B>("where", a),
+                              detail::signed_like<A>("where", b));
+}
+
+}  // namespace phasor

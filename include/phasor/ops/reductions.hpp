@@ -1,0 +1,178 @@
+// Reductions over any axes, with NumPy's meanings. With no axes named, they take all of them.
+#pragma once
+#include <limits>
+#include <phasor/ops/cast.hpp>
+#include <phasor/ops/reduce.hpp>
+
+namespace phasor {
+
+/// The type of `keepdims`.
+struct keepdims_t {};
+
+/// As a reduction's last argument, keeps the reduced axes with extent 1, so that the result broadcasts.
+inline constexpr keepdims_t keepdims{};
+
+namespace detail {
+
+struct drop_dims {};
+
+template <class Keep>
+concept dims_choice = std::is_same_v<Keep, keepdims_t> || std::is_same_v<Keep, drop_dims>;
+
+// Outermost first, so that the numbers of the other axes stay as they are.
+template <axis_set Axes, class E>
+auto with_dims(const E& e, drop_dims choice) {
+  if constexpr (Axes == 0) return e;
+  else return with_dims < Axes & ~axis_bit(outermost(Axes)) > (viewed(remove_map<outermost(Axes)>{}, e), choice);
+}
+template <axis_set Axes, class E>
+E with_dims(const E& e, keepdims_t /*choice*/) {
+  return e;
+}
+
+// The extents of the reduced axes, and 1 along the others.
+template <axis_set Axes, int Rank>
+shape<Rank> reduced_part(const shape<Rank>& of) {
+  return shape<Rank>{collapsed(extents_of(of), ~Axes)};
+}
+
+template <class X>
+auto summable(const X& x) {
+  static_assert(number<value_of<X>>, "phasor: sums take real or complex elements.");
+  if constexpr (floating<value_of<X>>) return as_node(x);
+  else return cast<index_t>(x);
+}
+
+struct add_up {
+  static constexpr const char* name = "sum";
+
+  template <class V>
+  static V identity() {
+    return {};
+  }
+  template <class V>
+  PHASOR_DETAIL_INLINE V operator()(V a, V b) const {
+    return wrapping_add(a, b);
+  }
+};
+
+template <class V>
+struct indexed {
+  V value;
+  index_t index;
+};
+
+// The greatest for Sign 1 and the least for -1. A NaN beats any number, and of equals the first wins.
+template <int Sign>
+struct extreme {
+  static constexpr const char* name = Sign > 0 ? "max" : "min";
+  static constexpr bool is_exact = true;
+
+  template <class V>
+  static V identity() {
+    using limits = std::numeric_limits<V>;
+    if constexpr (!std::is_arithmetic_v<V>) return {identity<decltype(V::value)>(), INT64_MAX};
+    else if constexpr (limits::has_infinity) return -Sign * limits::infinity();
+    else return Sign > 0 ? (limits::min)() : (limits::max)();
+  }
+
+  template <class V>
+  PHASOR_DETAIL_INLINE V operator()(V a, V b) const {
+    return beats(b, a) ? b : a;
+  }
+  template <class V>
+  PHASOR_DETAIL_INLINE indexed<V> operator()(indexed<V> a, indexed<V> b) const {
+    return beats(b.value, a.value) || (!beats(a.value, b.value) && b.index < a.index) ? b : a;
+  }
+
+ private:
+  template <class V>
+  PHASOR_DETAIL_INLINE static bool beats(V a, V b) {
+    return !is_nan(b) && !(Sign > 0 ? a <= b : a >= b);
+  }
+};
+
+struct attach_index {
+  template <class V>
+  PHASOR_DETAIL_INLINE indexed<V> operator()(V value, index_t index) const {
+    return {value, index};
+  }
+};
+
+struct take_index {
+  template <class V>
+  PHASOR_DETAIL_INLINE index_t operator()(indexed<V> best) const {
+    return best.index;
+  }
+};
+
+template <int Sign, bool Position, axis_set Axes, class X, class Keep>
+auto extremum(const char* operation, const X& x, Keep choice) {
+  static_assert(std::is_arithmetic_v<value_of<X>>,
+                "phasor: only real values have an order, so take abs() or real() first.");
+  const auto candidates = reduced_part<Axes>(x.shape());
+  if (candidates.size() == 0)
+    fail<shape_error>({operation, ": the shape ", x.shape(), " has no elements along the axes to reduce"});
+  if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
+  else if constexpr (!Position) return with_dims<Axes>(reduced<Axes>(extreme<Sign>{}, as_node(x)), choice);
+  else
+    return with_dims<Axes>(
+        map(take_index{}, reduced<Axes>(extreme<Sign>{}, map(attach_index{}, x, counting(candidates)))), choice);
+}
+
+template <class F, class V>
+struct user_reducer {
+  static constexpr bool fixes_precision = true;
+  F combiner;
+  V neutral;
+
+  template <class>
+  V identity() const {
+    return neutral;
+  }
+};
+
+}  // namespace detail
+
+/// Combines elements with functor(a, b), which must be associative and commutative, and leave a value as it is when the
+/// other is `identity`.
+template <int... Axes, class F, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto reduce(const F& functor, const detail::stored_t<detail::value_of<X>>& identity, const X& x, Keep choice = {}) {
+  using V = detail::stored_t<detail::value_of<X>>;
+  static_assert(std::is_class_v<F> && std::is_invocable_r_v<V, const F&, const V&, const V&>,
+                "phasor: reduce takes a const function object from two elements to one.");
+  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+  return detail::with_dims<axes>(
+      detail::reduced<axes>(detail::user_reducer<F, V>{functor, identity}, detail::as_node(x)), choice);
+}
+
+/// Integers and bool are summed as `index_t`.
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto sum(const X& x, Keep choice = {}) {
+  constexpr auto axes = detail::axes_of<X::rank, Axes...>();
+  return detail::with_dims<axes>(detail::reduced<axes>(detail::add_up{}, detail::summable(x)), choice);
+}
+
+// The parentheses keep function-like macros named min and max, such as <windows.h>'s, from expanding.
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto(min)(const X& x, Keep choice = {}) {
+  return detail::extremum<-1, false, detail::axes_of<X::rank, Axes...>()>("min", x, choice);
+}
+
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto(max)(const X& x, Keep choice = {}) {
+  return detail::extremum<1, false, detail::axes_of<X::rank, Axes...>()>("max", x, choice);
+}
+
+/// Where the first least element is, counted in C order over the reduced axes.
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto argmin(const X& x, Keep choice = {}) {
+  return detail::extremum<-1, true, detail::axes_of<X::rank, Axes...>()>("argmin", x, choice);
+}
+
+template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
+auto argmax(const X& x, Keep choice = {}) {
+  return detail::extremum<1, true, detail::axes_of<X::rank, Axes...>()>("argmax", x, choice);
+}
+
+}  // namespace phasor

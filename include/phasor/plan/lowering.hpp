@@ -1,0 +1,355 @@
+// From nodes, which own their data, to the evaluators of one stage. Each operation lowers itself. This decides only
+// where its value lives: nowhere, in a slot or a buffer of the stage, or in scratch that an earlier stage fills.
+#pragma once
+#include <phasor/kernels/row_program.hpp>
+#include <phasor/kernels/stored_or.hpp>
+#include <phasor/plan/scope.hpp>
+#include <phasor/plan/sharing.hpp>
+#include <phasor/plan/stage.hpp>
+
+namespace phasor::detail {
+
+// Costly work that a broadcast would repeat more often than this is stored first. So is a tile's, if that takes little.
+inline constexpr index_t most_repeats = 8, small_array_bytes = 4 << 20;
+
+// A group does no more for a value that it could have from an earlier kernel: few groups would leave the GPU idle.
+inline constexpr index_t most_loop_trips = 64, most_frame_elements = 1 << 14;
+
+template <class Step>
+struct numbered {
+  Step step;
+  int instance;
+};
+
+// nvcc 13.0 miscompiles a call through an implicit `this` in the decltype of an alias, so those spell it out.
+template <class Planner>
+class lowering {
+  using backend_type = typename Planner::backend_type;
+  static constexpr bool fuses = backend_type::fuses;
+
+ public:
+  lowering(Planner& planner, backend_type& backend, shared_values& shared)
+      : planner_{planner}, backend_{backend}, shared_{shared} {}
+
+  template <class Scope = scope<>, class Form = in_any_form, class E>
+  auto lower(const E& e, const site& at) {
+    if constexpr (has_form<Form, decltype(this->template value<Scope>(e, at))>) return value<Scope>(e, at);
+    else if constexpr (std::is_void_v<typename Scope::frames_type>) return stored(e, at, it_is_read_repeatedly);
+    else return held<Scope, true>(e, at);
+  }
+
+  // The evaluators of e's operands, as e reads them.
+  template <class Scope, class E>
+  auto operands(const E& e, const site& at) {
+    site inner = at;
+    inner.in_step = at.in_step && elementwise<E>;
+    if constexpr (E::arity > 0 && !stays_within<typename Scope::frames_type, E> && !elementwise<E>)
+      if (!at.why.subject || is_whole<E>) inner.why = reads_across_frames<E>;
+    return each_operand<decltype(inner_scope<Scope, E>())>(e, inner, std::make_integer_sequence<int, E::arity>{});
+  }
+
+  // e's own evaluator, wherever its operands are.
+  template <class Scope, class E>
+  auto computed(const E& e, const site& at) {
+    if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
+    else return evaluator_of<Scope>(e, operands<Scope>(e, at), std::make_integer_sequence<int, E::arity>{});
+  }
+
+  // The steps behind a root, which must be all that has been lowered for its stage.
+  template <class Root>
+  auto program_of(const Root& root, const site& at) {
+    using Program = typename program_for<Root>::type;
+    Program program{root};
+    unrolled<Program::step_count>([&](auto nth) { gather<Program>(item<decltype(nth)::value>(program.steps), at); });
+    return program;
+  }
+
+ private:
+  // ---- Where a value lives.
+
+  template <class Scope, class E>
+  auto value(const E& e, const site& at) {
+    using Frames = typename Scope::frames_type;
+    if constexpr (E::arity == 0) {
+      if constexpr (memory_leaf<E>) note_read(array_at<element_t<E>, E::rank>(e.op.data, e.shape(), e.op.strides), at);
+      return e.op.lower(backend_, e);
+    } else if constexpr (is_apart<Frames, E, fuses>()) {
+      return stored(e, at, why_apart<E, fuses>(at.why));
+    } else if constexpr (is_cheap<E> && !reference_node<E>) {
+      return computed<Scope>(e, at);
+    } else if constexpr (is_tiled<Frames>) {
+      if constexpr (needs_buffer<Frames, E, fuses>()) return held<Scope, false>(e, at);
+      else return unshared<Scope>(e, at);
+    } else if constexpr (std::is_void_v<Frames>) {
+      return unshared<Scope>(e, at);
+    } else {
+      return in_row_kernel<Scope>(e, at);
+    }
+  }
+
+  template <class Scope, class E>
+  auto in_row_kernel(const E& e, const site& at) {
+    constexpr index_t count = Scope::root::template occurrences_of<E>;
+    using Inner = scope<typename Scope::frames_type, Scope::row_rank, typename Scope::root,
+                        greater(count, Scope::shared), Scope::may_broadcast>;
+    using Source = decltype(this->template computed<Inner>(e, at));
+    constexpr bool reads_slots = slots_read<void, Source> > 0;
+    constexpr bool is_shared = count > Scope::shared || (count == 0 && reference_node<E> && reads_slots);
+    if constexpr (is_shared && fused<Source> && (Scope::root::guesses || !std::is_void_v<tag_of<E>>))
+      return in_registers<Inner>(e, at);
+    else if constexpr (filler<Source> || (is_shared && !requires { typename Source::step; }) ||
+                       (E::needs.one_per_row && reads_slots))
+      return held<Inner, false>(e, at);
+    else return unshared<Inner>(e, at);
+  }
+
+  // Computed at each use, unless there would be too many.
+  template <class Scope, class E>
+  auto unshared(const E& e, const site& at) {
+    using Source = decltype(this->template computed<Scope>(e, at));
+    if constexpr (reference_node<E> && sizeof(Source) > 2048) {  // each use would be a copy in the kernel's argument
+      return stored(e, at, {"let", "shares it, and its formula is long"});
+    } else if constexpr (is_costly<E> && slots_read<void, Source> == 0 && !reads_tile<Source>) {
+      memory_evaluator<stored_t<typename E::value_type>, E::rank> array{};
+      if (at.uses > most_repeats * static_cast<double>(e.size())) array = stored(e, at, it_is_broadcast);
+      return stored_or<stored_t<typename E::value_type>, E::rank, Source>{array, {{computed<Scope>(e, at)}}};
+    } else {
+      return computed<Scope>(e, at);
+    }
+  }
+
+  template <class E>
+  auto stored(const E& e, const site& at, const reason& why) {
+    using V = stored_t<typename E::value_type>;
+    const strided<V, E::rank> array = planner_.stored(e, why);
+    note_read(array_at<V, E::rank>(array.data, e.shape(), array.strides), at);
+    return by_rows<E>(memory_evaluator<V, E::rank>{{array.data, broadcast_strides<E::rank>(array.strides, e.shape())}});
+  }
+
+  template <int Rank, class E, class V = stored_t<typename E::value_type>>
+  memory_evaluator<V, Rank> stored_with_rank(const E& e, const site& at, const reason& why) {
+    const auto array = stored(e, at, why).memory;
+    return {{array.data, trailing<Rank>(array.strides)}};
+  }
+
+  template <class E, class Evaluator>
+  static auto by_rows(const Evaluator& evaluator) {
+    if constexpr (has_one_per_row<E> && E::rank > 0) return one_per_row<Evaluator>{evaluator};
+    else return evaluator;
+  }
+
+  [[gnu::noinline]] static void note_read(const array_ref& read, const site& at) {
+    for (const array_ref* written = at.stage->written; written != at.stage->written_end; ++written)
+      if (disturbs(*written, read, at.in_step)) at.stage->reads_destination = true;
+  }
+
+  // ---- Values that the stage holds for each row. `OfValue` makes one a copy of e's value in another form.
+
+  template <class Scope, bool OfValue, class E>
+  auto source_of(const E& e, site at) {
+    at.uses = static_cast<double>(at.rows) * static_cast<double>(frame_size(frame_extents<Scope>(e)));
+    at.in_step = false;
+    if constexpr (OfValue) return value<Scope>(e, at);
+    else if constexpr (Scope::frames_type::is_tiled && is_whole<E>) return operands<Scope>(e, at);
+    else return computed<Scope>(e, at);
+  }
+
+  template <class Scope, class E>
+  static auto frame_extents(const E& e) {
+    return trailing<Scope::frames_type::rank>(extents_of(e.shape()), 1);
+  }
+
+  // Whether a broadcast over the stage's rows would compute e more often than this.
+  template <class Scope, class E>
+  static bool repeats_over(index_t most, const E& e, const site& at) {
+    return e.size() > 0 && at.rows / (e.size() / frame_size(frame_extents<Scope>(e))) > most;
+  }
+
+  template <class Scope, bool OfValue, class E>
+  auto held(const E& e, const site& at) {
+    if constexpr (Scope::frames_type::is_tiled) return in_buffer<Scope, OfValue>(e, at);
+    else if constexpr (E::rank < Scope::row_rank + Scope::frames_type::rank &&
+                       (E::rank > 0 || Scope::row_rank > 1 || Scope::may_broadcast))
+      return stored(e, at, it_is_broadcast);
+    else return by_rows<E>(in_slot<Scope, OfValue>(e, at));
+  }
+
+  template <class Step, class E, class Make>
+  const numbered<Step>& step_for(const E& e, const site& at, const Make& make) {
+    if (const auto* const known = shared_.find<numbered<Step>>(at.number, e)) return *known;
+    numbered<Step> added{make(), 0};
+    shared_.for_each<numbered<Step>>(at.number, [&](const numbered<Step>& /*other*/) { ++added.instance; });
+    return shared_.add(at.number, e, added);
+  }
+
+  template <class Scope, class E>
+  auto in_registers(const E& e, const site& at) {
+    using Step = register_step<decltype(this->template source_of<Scope, false>(e, at)), tag_of<E>>;
+    step_for<Step>(e, at, [&] { return Step{source_of<Scope, false>(e, at)}; });
+    return register_slot<Step>{};
+  }
+
+  template <class Scope, bool OfValue, class E>
+  auto in_slot(const E& e, const site& at) {
+    using Frames = typename Scope::frames_type;
+    constexpr bool has_transforms = reaches<Frames, E, true> && E::needs.loops_over == 0;
+    constexpr bool movable = !has_transforms || Scope::may_broadcast;
+    constexpr int rank = Frames::rank + (movable ? Scope::row_rank : 0);
+    using Step = memory_step<stored_t<typename E::value_type>, Frames::rank,
+                             decltype(this->template source_of<Scope, OfValue>(e, at)), tag_of<E>, movable,
+                             (Frames::rank == 0 || (Frames::rank == 1 && has_one_per_row<E>))>;
+    if constexpr (movable) {
+      const bool is_broadcast = repeats_over<Scope>(most_repeats, e, at);
+      if (is_broadcast || (!has_transforms && is_large<Scope>(e)))
+        return memory_slot<Step, rank>{stored_with_rank<rank>(e, at, is_broadcast ? it_is_broadcast : it_is_too_large),
+                                       -1};
+    }
+    const auto extents = frame_extents<Scope>(e);
+    const int instance =
+        step_for<Step>(e, at, [&] { return Step{source_of<Scope, OfValue>(e, at), extents}; }).instance;
+    return memory_slot<Step, rank>{{{nullptr, trailing<rank>(broadcast_strides(packed_strides(extents), extents))}},
+                                   instance};
+  }
+
+  template <class Scope, class E>
+  static bool is_large(const E& e) {
+    index_t most = frame_size(frame_extents<Scope>(e));
+    if constexpr (E::needs.loops_over != 0) {
+      if (operand_of(e).extent(E::needs.loops_over) > most_loop_trips) return true;
+      if (has_transform<E>) return false;
+    } else if constexpr (is_whole<E>) {
+      e.operands.apply(
+          [&](const auto&... from) { ((most = greater(most, frame_size(frame_extents<Scope>(from)))), ...); });
+    }
+    return most > most_frame_elements;
+  }
+
+  template <class Program, class Step, int Most>
+  void gather(instances<Step, Most>& all, const site& at) {
+    shared_.for_each<numbered<Step>>(at.number, [&](const numbered<Step>& found) {
+      if (found.instance >= Most) return void(at.stage->guessed_wrong = true);
+      [[maybe_unused]] Step& step = *new (&all.at[found.instance]) Step(found.step);
+      ++all.count;
+      if constexpr (Program::template takes_memory<Step>) {
+        if (frame_size(step.extents) > INT32_MAX / 2)
+          fail<shape_error>({"a frame of ", frame_size(step.extents),
+                             " elements is too large for a fused kernel, so evaluate() it first"});
+        step.offset = at.stage->slot_bytes;
+        at.stage->slot_bytes += tile_row_bytes<typename Step::value_type>(frame_size(step.extents));
+      }
+    });
+  }
+
+  template <class Scope, bool OfValue, class E>
+  auto in_buffer(const E& e, const site& at) {
+    using V = stored_t<typename E::value_type>;
+    constexpr int rank = Scope::row_rank + Scope::frames_type::rank;
+    constexpr bool is_transform = !OfValue && starts_frames<typename E::op_type>;
+    struct record : buffer_evaluator<V, rank> {};
+
+    buffer_evaluator<V, rank> buffer{};
+    const bool is_broadcast =
+        repeats_over<Scope>(bytes_of<V>(e.shape()) <= small_array_bytes ? 1 : most_repeats, e, at);
+    if (is_broadcast) buffer = {stored_with_rank<rank>(e, at, it_is_broadcast), -1, 0};
+    else if (const auto* const known = shared_.find<record>(at.number, e)) buffer = *known;
+    else buffer = shared_.add(at.number, e, record{new_buffer<Scope, OfValue, V, rank>(e, at)});
+    if constexpr (is_transform) return e.op.template read_buffer<fuses>(buffer, is_broadcast);
+    else return by_rows<E>(buffer);
+  }
+
+  template <class Scope, bool OfValue, class V, int Rank, class E>
+  buffer_evaluator<V, Rank> new_buffer(const E& e, const site& at) {
+    const auto source = source_of<Scope, OfValue>(e, at);
+    coords<Rank> extents = trailing<Rank>(frame_extents<Scope>(e));
+    for (int axis = 0; axis < Scope::row_rank; ++axis) extents[axis] = at.row_extents[axis];
+    coords<Rank> padded = extents, strides;
+    index_t step = 1;
+    if constexpr (!OfValue && starts_frames<typename E::op_type>) e.op.template space_out<fuses>(padded[-1], step);
+    strides = broadcast_strides(packed_strides(padded), extents);
+    strides[-1] *= step;
+
+    auto& steps = *static_cast<tile_steps<backend_type>*>(at.tile_steps);
+    const buffer_evaluator<V, Rank> buffer{
+        {{nullptr, strides}}, steps.buffer_bytes, frame_size(trailing<Scope::frames_type::rank>(padded))};
+    steps.buffer_bytes += tile_row_bytes<V>(buffer.pitch);
+    if constexpr (!OfValue && is_whole<E>) add_step(&e, extents, buffer, source, at);
+    else add_step(static_cast<const void*>(nullptr), extents, buffer, pack_of(source), at);
+    return buffer;
+  }
+
+  template <class E, class V, int Rank, class Indices, class... Operands>
+  void add_step(const E* e, const coords<Rank>& extents, const buffer_evaluator<V, Rank>& buffer,
+                const indexed_pack<Indices, Operands...>& from, const site& at) {
+    using Step = buffer_step<backend_type, E, V, Rank, Operands...>;
+    auto& step = shared_.storage().keep(Step{{Step::fill}, e, extents, buffer, from});
+    static_cast<tile_steps<backend_type>*>(at.tile_steps)->append(step, backend_, at.rows);
+  }
+
+  // ---- An operation and its operands.
+
+  template <class Scope, class E>
+  static auto inner_scope() {
+    using Frames = typename Scope::frames_type;
+    if constexpr (!stays_within<Frames, E> || (!needs_stages<E> && is_cheap<E>)) {
+      return scope<>{};
+    } else {
+      constexpr bool may_broadcast = !Frames::is_tiled && !starts_frames<typename E::op_type> &&
+                                     (Scope::may_broadcast || may_broadcast_frames<Frames, E>);
+      return scope<operand_frames<Frames, E>, Scope::row_rank, typename Scope::root, Scope::shared, may_broadcast>{};
+    }
+  }
+
+  template <class Scope, class E, class... Operands>
+  static auto operand_form(type_list<Operands...> /*evaluators*/) {
+    if constexpr (E::needs.operands == reads::in_place) return first_type<layout_of<Operands>..., by_element>{};
+    else if constexpr (E::needs.operands == reads::elsewhere) return first_type<by_element>{};
+    else if constexpr (E::needs.operands == reads::repeatedly) return first_type<from_memory>{};
+    else if constexpr (!(fused<Operands> && ...) || !starts_frames<typename E::op_type>)
+      return first_type<in_any_form>{};
+    else return first_type<typename E::op_type::template operand_layout<typename Scope::frames_type::engine>>{};
+  }
+
+  template <class Scope, class E, int... Is>
+  auto each_operand(const E& e, const site& at, std::integer_sequence<int, Is...>) {
+    using Form = typename decltype(operand_form<Scope, E>(
+        type_list<decltype(this->template value<Scope>(item<Is>(e.operands), at))...>{}))::type;
+    // Braces fix the order, and so that of the stages.
+    return pack<decltype(this->template lower<Scope, Form>(item<Is>(e.operands), at))...>{{lower<Scope, Form>(
+        item<Is>(e.operands), is_cheap<E> ? at : reading_all(at, e.size(), item<Is>(e.operands).size()))}...};
+  }
+
+  // For the operand of an operation that reads all of it for all of its result.
+  static site reading_all(site at, index_t results, index_t elements) {
+    at.uses = greater(at.uses / static_cast<double>(greater<index_t>(results, 1)), 1.0) * static_cast<double>(elements);
+    return at;
+  }
+
+  template <class Scope, class E, class Operands, int... Is>
+  auto evaluator_of(const E& e, const Operands& from, std::integer_sequence<int, Is...>) {
+    using Frames = typename Scope::frames_type;
+    if constexpr (!is_whole<E>) return e.op.lower(backend_, e, item<Is>(from)...);
+    else return e.op.template in_group<typename Frames::engine, Frames::rank>(e, item<Is>(from)...);
+  }
+
+  // The operand is a program of its own, for other rows than the stage's.
+  template <class Scope, class E>
+  auto looped(const E& e, const site& at) {
+    using Frames = typename Scope::frames_type;
+    const auto& operand = operand_of(e);
+    using Inner =
+        std::conditional_t<has_transform<E>,
+                           scope<Frames, operand_type<E>::rank - Frames::rank, typename Scope::root, Scope::shared>,
+                           scope<>>;
+    site inside = reading_all(at, e.size(), operand.size());
+    inside.number = shared_.new_stage();
+    inside.rows *= greater<index_t>(operand.extent(E::needs.loops_over), 1);
+    const auto root = lower<Inner>(operand, inside);
+    return e.op.template in_group<typename Frames::engine, Frames::rank>(e, program_of(root, inside));
+  }
+
+  Planner& planner_;
+  backend_type& backend_;
+  shared_values& shared_;
+};
+
+}  // namespace phasor::detail

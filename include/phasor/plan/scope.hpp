@@ -1,0 +1,45 @@
+// What lowering knows at compile time about the place of a node in its stage.
+#pragma once
+#include <phasor/plan/placement.hpp>
+
+namespace phasor::detail {
+
+// The way from a stage's root down to a node.
+template <class Frames = void, int RowRank = 0, class Root = void, index_t Shared = 1, bool MayBroadcast = false>
+struct scope {
+  using frames_type = Frames;
+  using root = Root;
+  static constexpr int row_rank = RowRank;   // the axes outside the frames
+  static constexpr index_t shared = Shared;  // how often the nearest shared value above occurs
+  static constexpr bool may_broadcast = MayBroadcast;
+};
+
+// The root of a fused stage. `Guesses` takes equal types for equal values, which lets them stay in registers.
+template <class Frames, class E, bool Guesses>
+struct fused_root {
+  static constexpr bool guesses = Guesses;
+  template <class Part>
+  static constexpr index_t occurrences_of = occurrences<Part, Frames, E>;
+};
+
+// How an operation takes an operand, if not as a fragment in one layout.
+struct in_any_form {};
+struct by_element {};
+struct from_memory {};
+
+template <class Form, class Evaluator>
+inline constexpr bool has_form =
+    std::is_same_v<Form, in_any_form> || !fused<Evaluator> || std::is_same_v<layout_of<Evaluator>, Form>;
+template <class Evaluator>
+inline constexpr bool has_form<from_memory, Evaluator> =
+    requires(Evaluator e) { requires std::is_same_v<decltype(*e.memory.data), const typename Evaluator::value_type&>; };
+
+// What tells a step from all others of its type, if it is known to have one value.
+template <class E>
+struct tag_trait : first_type<> {};
+template <class Level, bool Stored, class Value>
+struct tag_trait<node<reference_op<Level, true, Stored>, Value>> : first_type<type_list<Level, Value>> {};
+template <class E>
+using tag_of = typename tag_trait<E>::type;
+
+}  // namespace phasor::detail

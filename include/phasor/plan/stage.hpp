@@ -1,0 +1,79 @@
+// A stage that is being planned: what lowering finds out about it, and the destination that is then safe to write.
+#pragma once
+#include <phasor/core/function_ref.hpp>
+#include <phasor/kernels/passes.hpp>
+#include <phasor/plan/aliasing.hpp>
+#include <phasor/plan/reasons.hpp>
+
+namespace phasor::detail {
+
+template <class Backend>
+concept explaining = Backend::explains;
+
+template <class T, class Backend, int Rank>
+[[gnu::noinline]] node<memory_op<T, Rank>> scratch_leaf(Backend& backend, const shape<Rank>& extents) {
+  return packed_leaf(static_cast<T*>(backend.scratch(bytes_of<T>(extents))), extents);
+}
+
+template <class Backend, class Destination, class Source>
+void pointwise_stage(Backend& backend, const Destination& to, const Source& source) {
+  passes_over<Backend>{{}, &backend}.pointwise(to, source);
+}
+
+template <class Backend, class Destination, class Leaf>
+void copy_stage(Backend& backend, const Destination& to, const Leaf& from) {
+  pointwise_stage(backend, to, from.op.lower(backend, from));
+}
+
+struct findings {
+  const array_ref *written = nullptr, *written_end = nullptr;
+  bool reads_destination = false, guessed_wrong = false;
+  index_t slot_bytes = 0;
+};
+
+// What lowering knows at run time about the place of a node in its stage.
+struct site {
+  findings* stage;
+  double uses;           // how many elements of the node the stage asks for
+  bool in_step = false;  // each only for the position being written
+  reason why{};          // there are no frames here
+  int number = 0;        // of the stage, for shared_values
+  const index_t* row_extents = nullptr;
+  index_t rows = 1;
+  void* tile_steps = nullptr;
+};
+
+template <class Backend, int Rank, class... T>
+class stage : public findings {
+ public:
+  stage(Backend& backend, const destination<Rank, T...>& to) : backend_{backend}, to_{to} {
+    written_end = written = arrays_;
+    to.arrays.apply([&](const strided<T, Rank>&... array) {
+      ((arrays_[written_end++ - written] = array_at<T, Rank>(array.data, to.extents, array.strides)), ...);
+    });
+  }
+
+  site root(const reason& why = {}) {
+    return {this, static_cast<double>(row_count(to_.extents) * to_.extents[-1]), true, why};
+  }
+
+  void write(function_ref<void, const destination<Rank, T...>&> launch) {
+    if (!reads_destination) return launch(to_);
+    const shape<Rank> extents{to_.extents};
+    const auto spares = pack_of(scratch_leaf<T>(backend_, extents)...);
+    launch(spares.apply([](const auto&... spare) { return destination_of(spare...); }));
+    if constexpr (explaining<Backend>)
+      backend_.note_scratch("the result", extents, (sizeof(T) + ...), {"the destination", "overlaps an operand"});
+    unrolled<sizeof...(T)>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      copy_stage(backend_, destination<Rank, nth_type<i, T...>>{to_.extents, {{item<i>(to_.arrays)}}}, item<i>(spares));
+    });
+  }
+
+ private:
+  Backend& backend_;
+  const destination<Rank, T...>& to_;
+  array_ref arrays_[sizeof...(T)];
+};
+
+}  // namespace phasor::detail
