@@ -1,13 +1,14 @@
 // Magnitude and phase to samples, in one kernel with no temporaries and no cuFFT.
 #include <iostream>
-#include <phasor/phasor.hpp>
+#include <phasor/core.hpp>
 
 namespace ph = phasor;
 
 int main() try {
   const ph::cuda_executor gpu;  // or gpu{stream}
   const ph::tensor<float, 3> magnitude{gpu, {8, 249, 257}}, phase{gpu, {8, 249, 257}};
-  ph::assign(gpu, ph::tie(magnitude, phase), ph::tie(1, 0.5));
+  ph::assign(gpu, magnitude, 1.0);
+  ph::assign(gpu, phase, 0.5);
 
   const auto frames = ph::hann(512) * ph::irfft(magnitude * ph::exp(ph::j * phase), ph::fixed<512>);
   const auto samples = ph::overlap_add(frames, 256);  // lazy: nothing has run yet

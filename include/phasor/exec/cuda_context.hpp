@@ -1,7 +1,5 @@
 // CUDA contexts, and memory that may outlive its context.
 #pragma once
-#include <functional>
-#include <list>
 #include <mutex>
 #include <phasor/exec/cuda_status.hpp>
 #include <phasor/exec/workspace.hpp>
@@ -60,7 +58,7 @@ class cuda_context {
     cuda_context context;
     context.id_ = current_id();
     context.primary_ = current_handle_if_primary();
-    for (const postponed_free& each : postponed().take(context.id_)) each.free();
+    postponed().run(context.id_);
     return context;
   }
 
@@ -77,34 +75,53 @@ class cuda_context {
     };
     if (free_if_current()) return;
     if (primary_) with_pushed(primary_, [&] { free_if_current(); });
-    else postponed().add({id_, free});
+    else postponed().add(new postponed_call<Free>{id_, free});
   } catch (...) {  // NOLINT(bugprone-empty-catch): what cannot be put off goes with its context
   }
 
  private:
+  // Not a std::function, whose header would add a second to every file that nvcc compiles.
   struct postponed_free {
+    explicit postponed_free(std::uint64_t of) : context{of} {}
+    virtual ~postponed_free() = default;
+    virtual void free() const = 0;
+
     std::uint64_t context;
-    std::function<void()> free;
+    postponed_free* next = nullptr;
+  };
+
+  template <class Free>
+  struct postponed_call final : postponed_free {
+    postponed_call(std::uint64_t of, const Free& what) : postponed_free{of}, call{what} {}
+    void free() const override { call(); }
+
+    Free call;
   };
 
   class postponed_frees {
    public:
-    void add(postponed_free added) {
+    void add(postponed_free* owned) {
       const std::lock_guard lock{mutex_};
-      all_.push_back(std::move(added));
+      owned->next = std::exchange(first_, owned);
     }
 
-    std::list<postponed_free> take(std::uint64_t context) {
-      std::list<postponed_free> taken;
-      const std::lock_guard lock{mutex_};
-      for (auto at = all_.begin(); at != all_.end();)
-        if (const auto each = at++; each->context == context) taken.splice(taken.end(), all_, each);
-      return taken;
+    void run(std::uint64_t context) {
+      while (const postponed_free* const taken = take(context)) {
+        taken->free();
+        delete taken;
+      }
     }
 
    private:
+    postponed_free* take(std::uint64_t context) {
+      const std::lock_guard lock{mutex_};
+      for (postponed_free** link = &first_; *link; link = &(*link)->next)
+        if ((*link)->context == context) return std::exchange(*link, (*link)->next);
+      return nullptr;
+    }
+
     std::mutex mutex_;
-    std::list<postponed_free> all_;
+    postponed_free* first_ = nullptr;
   };
 
   // Never destroyed, since static tensors may be released at any time. Hidden, since it holds this library's code.
