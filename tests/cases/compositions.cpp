@@ -30,30 +30,66 @@ struct leak {
   }
 };
 
+constexpr unsigned kinds_of_step = 25,
+                   steps_in_chain = 5;  // beside its transforms; five seeds in a row draw every kind
+
+enum class destination_is : unsigned char { apart, over_the_input, tied_to_the_input };
+
 // Each step returns a longer expression of rank 3, and does the same to `expected`.
 struct chain {
   const test_executor& ex;
   dice random;
+  destination_is placed;
+  ph::tensor<double, 1> memory{ex, {1 << 15}};  // starts with the input
   array expected{};
 
-  template <unsigned Seed, int Steps, class E>
+  auto start(bool with_nan) {
+    const index_t items = random.between(1, 3), frames = random.between(1, 5), samples = random.between(10, 20);
+    std::vector<double> values = random.noise<double>(items * frames * samples, 0.5, 1.5);
+    if (with_nan) values[random.between(0, items * frames * samples - 1)] = NAN;
+    expected = {{items, frames, samples}, exact(values)};
+    ph::assign(ex, memory, 0.0);
+    ph::assign(ex, ph::slice(memory, 0, items * frames * samples), ph::view(values));
+    return strided_view(memory.data(), {items, frames, samples}, {});
+  }
+
+  // `Drawn` counts the steps of all chains so far. Every third is a transform, so that the others have one to fuse
+  // with.
+  template <unsigned Drawn, int Left, class E>
   void extend(const E& e) {
-    if constexpr (Steps == 0) {
-      CAPTURE(e.shape());
-      REQUIRE(extents_of(e.shape()) == expected.shape);
-      // A result can be zero by cancellation, so a 1, the size of the inputs, joins the norm that errors are held
-      // against.
-      row actual = exact(ph::to_vector(ex, e));
-      actual.emplace_back(1);
-      expected.values.emplace_back(1);
-      CHECK(reference::relative_error(actual, expected.values) < 1e-12);
-    } else {
-      // Every third step is a transform, so that the others have one to fuse with.
-      constexpr unsigned choice = mixed(Seed);
-      if constexpr (Steps % 3 == 0) extend<choice, Steps - 1>(transform < choice % 5 != 0 > (e));
-      else
-        extend<choice, Steps - 1>(step < choice % 23, choice / 23 % 2 == 0 ? -1 : choice / 46 % 2 == 0 ? -2 : -3 > (e));
+    constexpr unsigned choice = mixed(Drawn);
+    constexpr unsigned kind = (Drawn * 11 + mixed(Drawn / kinds_of_step)) % kinds_of_step;
+    constexpr int axis = choice % 2 == 0 ? -1 : choice / 2 % 2 == 0 ? -2 : -3;
+    if constexpr (Left == 0) check(e);
+    else if constexpr (Left % 3 == 0) extend<Drawn, Left - 1>(transform<(choice / 4 % 5 != 0)>(e));
+    else extend<Drawn + 1, Left - 1>(step<kind, axis>(e));
+  }
+
+  template <class E, class V = typename E::value_type>
+  void check(const E& e) {
+    CAPTURE(e.shape());
+    REQUIRE(extents_of(e.shape()) == expected.shape);
+    const ph::tensor<V, 3> apart{ex, e.shape()};
+    const bool aliases = placed == destination_is::over_the_input;
+    REQUIRE((!aliases || 2 * e.size() + 2 <= memory.size()));
+    V* const data = aliases ? reinterpret_cast<V*>(memory.data() + 2) : apart.data();
+    const auto result = strided_view(data, {e.extent(0), e.extent(1), e.extent(2)}, {});
+    if (placed == destination_is::tied_to_the_input) ph::assign(ex, ph::tie(memory, result), ph::tie(-memory, e));
+    else ph::assign(ex, result, e);
+
+    row actual = exact(ph::to_vector(ex, result));
+    const auto is_nan = [](number x) { return std::isnan(x.real()) || std::isnan(x.imag()); };
+    index_t misplaced_nans = 0;
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      misplaced_nans += is_nan(actual[i]) != is_nan(expected.values[i]);
+      if (is_nan(expected.values[i])) actual[i] = expected.values[i] = 0;
     }
+    CHECK(misplaced_nans == 0);
+    // A result can be zero by cancellation, so a 1, the size of the inputs, joins the norm that errors are held
+    // against.
+    actual.emplace_back(1);
+    expected.values.emplace_back(1);
+    CHECK(reference::relative_error(actual, expected.values) < 1e-12);
   }
 
   sample<double, 3> draw(const naive::indices& extents) {
@@ -135,7 +171,7 @@ struct chain {
       return ph::recur<Axis>(leak{}, ph::complex<double>{}, e).values;
     } else if constexpr (Kind == 17 || Kind == 18) {
       expected = naive::fft(expected, Kind == 17 ? -2 : Axis, 6);
-      return ph::fft < Kind == 17 ? -2 : Axis > (e, ph::fixed<6>);
+      return ph::fft<(Kind == 17 ? -2 : Axis)>(e, ph::fixed<6>);
     } else if constexpr (Kind == 19) {
       const index_t count = random.between(1, other[2]);
       expected = naive::dct(expected, count);
@@ -146,6 +182,15 @@ struct chain {
     } else if constexpr (Kind == 21) {
       expected = naive::generate(other, [&](const auto& at) { return at[1] < at[0] + b ? expected.at(at) : 0; });
       return ph::fill_padding(ph::ragged{e, ph::iota(other[0]) + b});
+    } else if constexpr (Kind == 22) {
+      other.end()[Axis] = 1;
+      other.insert(other.begin(), 13);
+      const auto costly = make_sample<double>(ex, random, ph::shape{other[0], other[1], other[2], other[3]});
+      expected =
+          expected * array{{other[1], other[2], other[3]}, naive::reduce(costly.array(), {-4}, naive::median).values};
+      return e * ph::median<0>(costly.tensor);
+    } else if constexpr (Kind == 23) {
+      return ph::slice<Axis>(ph::pad<Axis>(e, b, 0, ph::pad_mode::constant, NAN), b, ph::end);
     } else {
       expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
                   each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {
@@ -159,12 +204,10 @@ struct chain {
 template <unsigned Seed>
 void check_chain(const test_executor& ex) {
   CAPTURE(Seed);
-  for (unsigned trial = 0; trial < 8; ++trial) {
+  for (unsigned trial = 0; trial < 9; ++trial) {
     CAPTURE(trial);
-    chain c{ex, dice{trial}};
-    const auto x = c.draw({c.random.between(1, 3), c.random.between(1, 5), c.random.between(10, 20)});
-    c.expected = x.array();
-    c.extend<mixed(Seed), 6>(x.tensor);
+    chain c{ex, dice{trial}, static_cast<destination_is>(trial % 3)};
+    c.extend<Seed * steps_in_chain, 7>(c.start(trial >= 6));
   }
 }
 

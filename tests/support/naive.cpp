@@ -139,8 +139,7 @@ array dct(const array& x, index count) {
 }
 
 array clip_below_peak(const array& x, const std::vector<int>& axes, long double range) {
-  return zip(x, reduce(x, axes, max),
-             [&](number value, number peak) { return std::max(value.real(), peak.real() - range); });
+  return zip(x, reduce(x, axes, max), [&](number value, number peak) { return max({value, peak - range}); });
 }
 
 array cumsum(const array& x, int axis) {
@@ -170,13 +169,18 @@ number var(const row& values) {
   return mean(squares);
 }
 
-number max(const row& values) { return *std::max_element(values.begin(), values.end(), less); }
+static bool has_nan(const row& values) {
+  return std::any_of(values.begin(), values.end(), [](number value) { return std::isnan(value.real()); });
+}
+
+number max(const row& values) { return has_nan(values) ? NAN : *std::max_element(values.begin(), values.end(), less); }
 
 number argmax(const row& values) {
   return static_cast<long double>(std::max_element(values.begin(), values.end(), less) - values.begin());
 }
 
 number median(const row& values) {
+  if (has_nan(values)) return NAN;
   row sorted = values;
   std::sort(sorted.begin(), sorted.end(), less);
   return sorted[sorted.size() / 2];
