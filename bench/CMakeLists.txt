@@ -11,7 +11,7 @@ list(PREPEND workloads ${headlines})
 list(REMOVE_DUPLICATES workloads)
 set(baselines baselines/convolution.cpp baselines/spectral.cpp)
 
-add_library(bench_harness STATIC baselines/ctc_reference.cpp harness/measure.cpp harness/referee.cpp)
+add_library(bench_harness STATIC harness/measure.cpp harness/referee.cpp ../tests/support/ctc_reference.cpp)
 target_compile_options(bench_harness PRIVATE -O2)
 
 # ---- The host, compiled for the processor at hand: its peers choose their code for it too.
@@ -81,5 +81,4 @@ if(CMAKE_CUDA_COMPILER)
     DEPFILE ptxas.d)
   add_custom_target(guarded_kernels DEPENDS ptxas.log)
   bench_add_guard(kernels ${CMAKE_CURRENT_BINARY_DIR}/ptxas.log)
-  add_dependencies(bench_guards bench_cuda accuracy_cuda) # so that they are known to link
 endif()

@@ -1,7 +1,7 @@
 // The loss and its gradient, for 32 classes and a label to every five frames.
 #include <phasor/dsp/ctc.hpp>
 
-#include "baselines/ctc_reference.hpp"
+#include "../../tests/support/ctc_reference.hpp"
 #include "harness/trial.hpp"
 
 namespace bench {
@@ -12,6 +12,29 @@ ph::tensor<int, Rank> uploaded(const std::vector<int>& values, const ph::shape<R
   const ph::tensor<int, Rank> there{executor(), shape};
   copy(there.data(), values.data(), values.size() * sizeof(int));
   return there;
+}
+
+// CTC has no cuFFT baseline, so its result is checked against the tests' reference. The blank is class 0.
+std::vector<float> ctc_gradient(const std::vector<float>& logits, const std::vector<int>& labels, int batch,
+                                int classes) {
+  const std::size_t each = logits.size() / batch;
+  const auto length = static_cast<std::ptrdiff_t>(labels.size() / batch);
+  std::vector<float> gradient;
+  for (int item = 0; item < batch; ++item) {
+    const auto first = labels.begin() + item * length;
+    ctc_reference::lattice one{static_cast<int>(each / classes), classes, 0, {first, first + length}, {}};
+    // Each frame's probabilities sum to `classes`, which changes no share and keeps long lattices within range.
+    for (const float* row = &logits[item * each]; one.softmax.size() < each; row += classes) {
+      long double sum = 0;
+      for (int c = 0; c < classes; ++c) sum += expl(row[c]);
+      for (int c = 0; c < classes; ++c) one.softmax.push_back(classes * expl(row[c]) / sum);
+    }
+    ctc_reference::exact_row through(each);
+    const long double total = ctc_reference::forward_backward(one, through);
+    for (std::size_t i = 0; i < each; ++i)
+      gradient.push_back(static_cast<float>(one.softmax[i] / classes - through[i] / total));
+  }
+  return gradient;
 }
 
 void ctc_loss(referee& judge, const sizes& size) {

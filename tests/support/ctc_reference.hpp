@@ -1,4 +1,4 @@
-// CTC in long double, by two methods that share no code with phasor.
+// CTC in long double, by two methods that share no code with phasor. The benchmark uses it too.
 #pragma once
 #include <vector>
 
