@@ -39,12 +39,11 @@ class piece_cleaner {
 
 denoiser make_denoiser(double noise_db, [[maybe_unused]] int rank_in_node) {
 #ifdef __CUDACC__
-  if (ph::cuda_executor::is_available()) {
-    int gpus = 0;
-    cudaError_t status = cudaGetDeviceCount(&gpus);
-    if (status == cudaSuccess) status = cudaSetDevice(rank_in_node % gpus);
-    if (status != cudaSuccess) throw std::runtime_error{std::string{"cannot use a GPU: "} + cudaGetErrorString(status)};
-    return {true, piece_cleaner{ph::cuda_executor{}, noise_db}};
+  // The device comes first, since is_available starts the current one's context.
+  if (int gpus = 0; cudaGetDeviceCount(&gpus) == cudaSuccess && gpus > 0) {
+    if (const cudaError_t status = cudaSetDevice(rank_in_node % gpus); status != cudaSuccess)
+      throw std::runtime_error{std::string{"cannot use a GPU: "} + cudaGetErrorString(status)};
+    if (ph::cuda_executor::is_available()) return {true, piece_cleaner{ph::cuda_executor{}, noise_db}};
   }
 #endif
   return {false, piece_cleaner{ph::host_executor{1}, noise_db}};  // the other cores belong to other ranks
