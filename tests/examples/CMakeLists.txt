@@ -31,6 +31,10 @@ if(TARGET denoise)
   foreach(example denoise vocoder)
     phasor_add_to_suite(example example_${example}_files ${example})
   endforeach()
+  if(CMAKE_CUDA_COMPILER)
+    phasor_add_gpu_example(denoise_matches_host denoise ${CMAKE_CURRENT_SOURCE_DIR}/gpu_matches_host.sh
+                           $<TARGET_FILE:denoise> ${PHASOR_RECORDINGS})
+  endif()
 endif()
 
 if(CMAKE_CUDA_COMPILER)
