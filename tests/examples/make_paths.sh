@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: make_paths.sh MAKEFILE   A path on make's command line reaches the program as it was typed. Nothing is built.
 source "$(dirname "$0")/common.sh"
-unset MAKEFLAGS INPUT OUTPUT CASES RESULTS JSON
+unset MAKEFLAGS MAKELEVEL INPUT OUTPUT CASES RESULTS JSON
 
 # Stand-ins: each program prints its arguments, and the build is a sub-make, as CMake's is.
 printf '#!/bin/sh\nprintf "[%%s]" "$@"\n' >show
