@@ -28,7 +28,7 @@ template <class T>
 array shifted(const test_case& c) {
   array x = c.input("x");
   for (const index_t axis : c.integers("axes")) {
-    const auto lines = uploaded<T>(x, around(x, axis));
+    const auto lines = uploaded<T>(x, split_at(x, axis));
     x = downloaded(c.is("op", "fftshift") ? ph::fftshift<1>(lines) : ph::ifftshift<1>(lines), x.shape);
   }
   return x;

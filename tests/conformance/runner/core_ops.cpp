@@ -13,8 +13,8 @@ array transform(const test_case& c) {
     shape[axis] = e.extent(1);
     return downloaded(e, shape);
   };
-  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, around(x, axis)), n, norm));
-  const auto z = uploaded<complex>(x, around(x, axis));
+  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, split_at(x, axis)), n, norm));
+  const auto z = uploaded<complex>(x, split_at(x, axis));
   if (c.is("op", "irfft")) return result(ph::irfft<1>(z, n, norm));
   return c.is("op", "fft") ? result(ph::fft<1>(z, n, norm)) : result(ph::ifft<1>(z, n, norm));
 }

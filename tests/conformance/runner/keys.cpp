@@ -1,6 +1,6 @@
 #include "keys.hpp"
 
-#include <phasor/expr/math.hpp>
+#include <phasor/ops/functions.hpp>
 
 namespace conformance {
 

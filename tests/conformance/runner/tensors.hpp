@@ -36,7 +36,7 @@ ph::tensor<T, 3> framed(const array& from) {
 }
 
 // [the axes before, this one, the axes after]
-inline ph::shape<3> around(const array& x, index_t axis) {
+inline ph::shape<3> split_at(const array& x, index_t axis) {
   const auto at = axis < 0 ? x.shape.end() + axis : x.shape.begin() + axis;
   return {product(x.shape.begin(), at), *at, product(at + 1, x.shape.end())};
 }
