@@ -21,14 +21,14 @@ ctest = @ctest --test-dir $(BUILD) --parallel $(JOBS) --no-tests=error --output-
 MAKEFLAGS += --no-print-directory
 
 .PHONY: test demo demo-vocoder demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
-.PHONY: test-emulator test-examples test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
+.PHONY: test-emulator test-examples test-slow test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
 
 test:
 	$(call require,doctest dlpack)
 	$(configure)
 	$(call build,quick_tests)
-	$(ctest) --label-exclude 'gpu|emulator|example'
-	@echo "Not run here: make test-gpu, make test-emulator and make test-examples."
+	$(ctest) --label-exclude 'gpu|emulator|example|slow'
+	@echo "Not run here: make test-gpu, make test-emulator, make test-examples and make test-slow."
 
 test-emulator:
 	$(call require,doctest)
@@ -41,6 +41,12 @@ test-examples:
 	$(configure)
 	$(call build,example_tests)
 	$(ctest) --label-regex example
+
+test-slow:
+	$(call require,doctest)
+	$(configure)
+	$(call build,slow_tests)
+	$(ctest) --label-regex slow
 
 demo:
 	$(call require,audio)

@@ -60,7 +60,7 @@ function(phasor_unite out name)
 endfunction()
 
 # The tests that `make test` leaves out. The target SUITE_tests builds a suite, and the label SUITE runs it.
-set(phasor_suites gpu emulator example)
+set(phasor_suites gpu emulator example slow)
 foreach(suite IN LISTS phasor_suites)
   add_custom_target(${suite}_tests)
 endforeach()

@@ -7,6 +7,9 @@ add_library(emulator STATIC emulator/block.cpp emulator/executor.cpp emulator/fi
 target_compile_options(emulator PRIVATE -O2)
 target_compile_definitions(emulator PUBLIC PHASOR_TEST_EMULATOR)
 
+# For a machine that can run no GPU test.
+add_custom_target(every_case_emulated)
+
 # ---- Tests that need no doctest.
 
 add_subdirectory(conformance)
@@ -73,10 +76,10 @@ function(phasor_add_sweep sweep name source)
   add_dependencies(${sweep} run_${name})
 endfunction()
 
-add_custom_target(every_case_emulated)
 function(phasor_add_cases program)
-  cmake_parse_arguments(PARSE_ARGV 1 only "" "" "HOST;CUDA")
+  cmake_parse_arguments(PARSE_ARGV 1 only "" "" "BOTH;HOST;CUDA")
   list(TRANSFORM only_UNPARSED_ARGUMENTS REPLACE "(.+)" "cases/\\1.cpp" OUTPUT_VARIABLE cases)
+  list(APPEND cases ${only_BOTH})
   phasor_add_program(host ${program} cpp ${cases} ${only_HOST})
   target_link_libraries(host_${program} PRIVATE test_main)
   target_compile_options(host_${program} PRIVATE -Og)
@@ -92,9 +95,10 @@ function(phasor_add_cases program)
 endfunction()
 
 phasor_add_cases(arrays elementwise index_views medians reductions shapes HOST unit/numbers.cpp unit/precision.cpp)
-phasor_add_cases(composed compositions convolution fusion masks transforms_nd HOST unit/formulas.cpp)
+phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
+phasor_add_cases(frames sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
 
@@ -135,6 +139,8 @@ target_compile_options(fast_math PRIVATE -O2 -ffast-math
   "$<$<CXX_COMPILER_ID:Clang>:-Wno-unknown-warning-option;-Wno-nan-infinity-disabled>")
 target_link_options(fast_math PRIVATE -ffast-math)
 
+phasor_add_test(allocations unit/allocations.cpp)
+
 phasor_add_test(native_bits unit/native_bits.cpp)
 target_compile_options(native_bits PRIVATE -O2 -march=native)
 
@@ -148,6 +154,12 @@ target_link_libraries(shared_libraries PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(shared_libraries PRIVATE
   FIRST_PLUGIN="$<TARGET_FILE:first_plugin>" SECOND_PLUGIN="$<TARGET_FILE:second_plugin>")
 add_dependencies(shared_libraries first_plugin second_plugin)
+
+phasor_add_test(host_compositions cases/compositions.cpp)
+
+foreach(test allocations concurrency fast_math host_compositions native_bits)
+  phasor_add_to_suite(slow ${test} ${test})
+endforeach()
 
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)

@@ -82,6 +82,7 @@ program   conformance     10%  conformance_cuda  tests/conformance/cases "$scrat
 timed     bench           25%  bench_cuda        --peers none
 program   tests_spectral  10%  cuda_spectral     --test-case-exclude="$large"
 program   tests_composed  10%  cuda_composed
+program   tests_frames    10%  cuda_frames
 program   tests_speech    10%  cuda_speech
 program   tests_arrays    10%  cuda_arrays
 sanitized memcheck        15%  conformance_cuda  --report-api-errors no
@@ -89,6 +90,9 @@ peer      torch           15%  bench_cuda
 sanitized racecheck       15%  conformance_cuda
 sanitized synccheck       15%  conformance_cuda
 program   accuracy         5%  accuracy_cuda
+program   tests_faults     5%  cuda_faults
+program   tests_shutdown   5%  cuda_shutdown
+program   tests_libraries  5%  cuda_libraries
 program   tests_interop    5%  cuda_interop
 missing=$no_memory \
 program   tests_large      5%  cuda_spectral     --test-case="$large"

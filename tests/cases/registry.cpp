@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(fresh_registry, "20,000 round trips of random shapes: once war
     run(500);
     const ph::registry_stats warm = ph::registry::stats();
     const std::size_t allocations = memory->allocations;
-    const reference::row written = run(10000);
+    const reference::row written = run(repeats(10000));
     const ph::registry_stats after = ph::registry::stats();
     CHECK(after.misses == warm.misses);
     CHECK(after.plans_created == warm.plans_created);

@@ -20,7 +20,9 @@ phasor_add_runner(host cpp)
 add_test(NAME conformance_host COMMAND conformance_host ${cases} results_host)
 
 phasor_add_runner(emulated cpp emulator)
-add_test(NAME conformance_emulated COMMAND conformance_emulated ${cases} results_emulated)
+set_target_properties(conformance_emulated PROPERTIES EXCLUDE_FROM_ALL ON)
+add_custom_target(run_conformance_emulated COMMAND conformance_emulated ${cases} results_emulated)
+add_dependencies(every_case_emulated run_conformance_emulated)
 
 if(CMAKE_CUDA_COMPILER)
   phasor_add_runner(cuda cu CUDA::cufft)

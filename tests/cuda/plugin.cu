@@ -2,7 +2,7 @@
 // its own copy of cuFFT, which knows only the plans that it made, and counts the launches of its own runtime.
 #include <phasor/exec/assign.hpp>
 #include <phasor/exec/cuda_executor.hpp>
-#include <phasor/expr/transform.hpp>
+#include <phasor/ops/transform.hpp>
 #include <set>
 
 #include "wrap.hpp"

@@ -79,7 +79,7 @@ TEST_CASE("one shape on two streams at once") {
   const auto x = make_sample<float>(a.ex, random, ph::shape{4000, 131}),
              y = make_sample<float>(b.ex, random, ph::shape{4000, 131});
   const ph::tensor<float, 2> from_x{a.ex, {4000, 131}}, from_y{b.ex, {4000, 131}};
-  for (int repeat = 0; repeat < 50; ++repeat) {
+  for (int repeat = 0; repeat < repeats(50); ++repeat) {
     ph::assign(a.ex, from_x, round_trip(x.tensor, index_t{131}));
     ph::assign(b.ex, from_y, round_trip(y.tensor, index_t{131}));
   }

@@ -6,7 +6,7 @@ function(read_without_spaces path out)
   set(${out} "${text}" PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE sources ${ROOT}/tests/*.c[pu]*)
+file(GLOB_RECURSE sources ${ROOT}/tests/*.c[pu]* ${ROOT}/tests/docs/*.hpp)
 list(APPEND sources ${ROOT}/examples/synthesis.cu ${ROOT}/bench/workloads/custom.cpp)
 foreach(source IN LISTS sources)
   read_without_spaces(${source} text)

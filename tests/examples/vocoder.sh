@@ -9,10 +9,12 @@ says '--momentum' --help
 says '350 frames of 80 bands' --output tune.wav --iterations 0
 is_png tune.png || fail "there is no picture"
 
-start=$(error_after --iterations 0) plain=$(error_after --iterations 20 --momentum 0) fast=$(error_after --iterations 20)
+if [[ ${PHASOR_FEW_REPEATS:-} ]]; then iterations=3 rebuilt=0.27; else iterations=20 rebuilt=0.25; fi
+start=$(error_after --iterations 0)
+plain=$(error_after --iterations $iterations --momentum 0) fast=$(error_after --iterations $iterations)
 is_below "$plain" "$start" "iterating did not help"
 is_below "$fast" "$plain" "momentum did not help"
-is_below "$fast" 0.25 "the tune was not rebuilt"
+is_below "$fast" $rebuilt "the tune was not rebuilt"
 
 # The seed decides the result, and the rate and length survive.
 says 'is 1 kernel' tune.wav first.wav --iterations 2 --seed 1

@@ -27,4 +27,5 @@ foreach(line IN LISTS mistakes)
   string(TOLOWER refuses_${mistake} name)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${command};-D${mistake};${source}" "-DEXPECTED=${expected}"
                                 -DMOST_LINES=${most_lines} -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
+  phasor_add_to_suite(slow ${name} no_mistake)
 endforeach()

@@ -1,5 +1,6 @@
 // The executor under test. Each file in tests/cases is built once for each.
 #pragma once
+#include <cstdlib>
 #include <phasor/phasor.hpp>
 
 namespace ph = phasor;
@@ -14,6 +15,9 @@ using test_executor = ph::host_executor;
 #endif
 
 inline constexpr bool on_host = test_executor::space == ph::memory_space::host;
+
+// For tests that only repeat themselves, on a launcher that is far slower than a GPU.
+inline int repeats(int count) { return std::getenv("PHASOR_FEW_REPEATS") ? count / 10 : count; }
 
 inline bool executor_is_available() {
 #if defined(__CUDACC__)

@@ -11,7 +11,9 @@ struct rows {
   static constexpr index_t width = 64;
   test_executor ex{1};
 
-  ph::tensor<float, 1> all(float value, index_t count = width) const { return tensor_of(ex, std::vector(count, value)); }
+  ph::tensor<float, 1> all(float value, index_t count = width) const {
+    return tensor_of(ex, std::vector(count, value));
+  }
 
   // By its bits, since a comparison may take a NaN for any number.
   template <class E>
