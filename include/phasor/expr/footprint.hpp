@@ -3,6 +3,7 @@
 // A frame is the last few axes of an array: the bins of one spectrum, or no axis at all once they have been summed. A
 // kernel holds whole frames, so it can compute any operation that stays within them.
 #pragma once
+#include <phasor/core/config.hpp>
 
 namespace phasor::detail {
 
