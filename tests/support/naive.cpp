@@ -8,6 +8,10 @@ namespace {
 
 bool less(number a, number b) { return a.real() < b.real(); }
 
+bool has_nan(const row& values) {
+  return std::any_of(values.begin(), values.end(), [](number value) { return std::isnan(value.real()); });
+}
+
 }  // namespace
 
 number array::at(const indices& position) const {
@@ -167,10 +171,6 @@ number var(const row& values) {
   row squares = values;
   for (number& value : squares) value = std::norm(value - centre);
   return mean(squares);
-}
-
-static bool has_nan(const row& values) {
-  return std::any_of(values.begin(), values.end(), [](number value) { return std::isnan(value.real()); });
 }
 
 number max(const row& values) { return has_nan(values) ? NAN : *std::max_element(values.begin(), values.end(), less); }

@@ -92,7 +92,7 @@ class cuda_context {
 
   template <class Free>
   struct postponed_call final : postponed_free {
-    postponed_call(std::uint64_t of, const Free& what) : postponed_free{of}, call{what} {}
+    postponed_call(std::uint64_t of, Free what) : postponed_free{of}, call{std::move(what)} {}
     void free() const override { call(); }
 
     Free call;
