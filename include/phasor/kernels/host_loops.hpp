@@ -1,5 +1,6 @@
 // The host's counterparts of the pointwise, reduction and recurrence kernels.
 #pragma once
+#include <bit>
 #include <phasor/core/host_vectors.hpp>
 #include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/recurrence.hpp>
@@ -49,6 +50,30 @@ template <class Destination, class Source>
   }
 }
 
+// Values with each of their real parts in an array of its own, as a loop must have them to be vectorised.
+template <class V, int Count>
+class split_array {
+ public:
+  V get(index_t i) const {
+    parts of_value;
+    unrolled<part_count>([&](int part) { of_value.at[part] = arrays_[part][i]; });
+    return std::bit_cast<V>(of_value);
+  }
+  void set(index_t i, const V& value) {
+    const auto of_value = std::bit_cast<parts>(value);
+    unrolled<part_count>([&](int part) { arrays_[part][i] = of_value.at[part]; });
+  }
+
+ private:
+  using part_type = std::conditional_t<std::is_floating_point_v<precision_t<V>>, precision_t<V>, V>;
+  static constexpr int part_count = sizeof(V) / sizeof(part_type);
+  struct parts {
+    part_type at[part_count];
+  };
+
+  part_type arrays_[part_count][Count];
+};
+
 // As on a GPU, there is a total for each place in a piece. Along rows, those are then combined as a tree.
 template <class Destination, reduces Reduction>
 [[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void reduce_on_this_thread(const Destination to,
@@ -59,16 +84,18 @@ template <class Destination, reduces Reduction>
   for (index_t index = 0; index < chunks.size(); ++index) {
     const auto chunk = chunks.get(index, to.extents);
     int used = Reduction::along_rows ? static_cast<int>(clamped<index_t>(source.extents[-1], 1, width)) : chunk.count;
-    typename Reduction::value_type totals[width];
-    for (int i = 0; i < used; ++i) totals[i] = source.identity;
+    split_array<typename Reduction::value_type, width> totals, upper;
+    const auto add = [&](index_t i, const auto& value) { totals.set(i, source.combined(totals.get(i), value)); };
+    for_each_index(used, [&](index_t i) { totals.set(i, source.identity); });
     source.for_each_piece(chunk.start, [&](const auto& piece, int count) {
-      for_each_element(
-          item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used,
-          [&](index_t i, const auto& value) { assign_parts(totals[i], source.combined(totals[i], value)); });
+      for_each_element(item<0>(source.operands), piece, 0, Reduction::along_rows ? count : used, add);
     });
-    for (; used > chunk.count; used -= used / 2)
-      for (int i = 0; i < used / 2; ++i) totals[i] = source.combined(totals[i], totals[i + used - used / 2]);
-    for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.start, i), totals[i]);
+    for (; used > chunk.count; used -= used / 2) {
+      // A copy, since the compiler cannot see that the two halves are apart.
+      for_each_index(used / 2, [&](index_t i) { upper.set(i, totals.get(i + used - used / 2)); });
+      for_each_index(used / 2, [&](index_t i) { add(i, upper.get(i)); });
+    }
+    for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.start, i), totals.get(i));
   }
 }
 
