@@ -56,7 +56,9 @@ class synthesis_window {
   /// Near the ends of the signal, a sample whose exact envelope is at most `floor` is left undivided.
   synthesis_window(const window& shape, index_t hop, envelope kind = envelope::exact, double floor = 0)
       : hop_{checked_hop(shape, hop)},
-        envelope_{squares_of(shape), detail::table{detail::steady_envelope(shape.samples(), hop)}, {floor},
+        envelope_{squares_of(shape),
+                  detail::table{detail::steady_envelope(shape.samples(), hop)},
+                  {floor},
                   kind == envelope::exact},
         weights_{kind == envelope::none ? shape : divided(shape, envelope_.steady)} {}
 
