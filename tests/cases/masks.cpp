@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(spectra, "a threshold at twice the mean over bins is one kerne
   const auto gated = ph::istft(Y * (abs(Y) > 2 * ph::mean<-1>(abs(Y), ph::keepdims)), framing);
   check(gated, {{2, 60}, kept}, 1, 2);
   CHECK(ph::explain(gated).scratch_bytes == 0);
-  CHECK(ph::explain(ph::istft(Y * ph::wiener_mask(Y, 0.5).values, framing)).kernels == 3);
+  CHECK(ph::explain(ph::istft(Y * ph::wiener_mask(Y, 0.5).values, framing)).kernels == 1);
 }
 
 TEST_CASE_FIXTURE(spectra, "softmax, standardisation, running sums and filters along the bins stay in the kernel") {
@@ -141,14 +141,14 @@ TEST_CASE_FIXTURE(spectra, "the masks with state") {
     clean = gain * gain * noisy;
     return gain;
   });
-  check(ph::wiener_mask(X, 2.0, {.smoothing = 0.9, .floor = 0.05}).values, gains, 2, 1);
+  check(ph::wiener_mask(X, 2.0, {.smoothing = 0.9, .floor = 0.05}).values, gains, 1, 1);
 
   const array open = naive::filter(above(power, {{}, {4}}), -1, 1, 1, "symmetric", naive::mean);
   const array gate = stepped(open, [](long double& level, long double target) {
     level += (target > level ? 0.75L : 0.25L) * (target - level);
     return 0.5L + level / 2;
   });
-  check(ph::gate_mask(X, 4.0, {ph::rectangular(3), 0.25, 0.75, 0.5}).values, gate, 2, 1);
+  check(ph::gate_mask(X, 4.0, {ph::rectangular(3), 0.25, 0.75, 0.5}).values, gate, 1, 1);
 }
 
 }  // namespace masks_tests

@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(arrays, "a recurrence goes on from its final state") {
   CHECK(error_of(ex, state, naive::slice(levels, -2, 20, 1)) < 3e-7);
 
   const auto [values, last] = ph::recur(leak{0.5F}, state, x.tensor, gain.tensor);
-  CHECK(ph::explain(ph::tie(values, last)).kernels == 2);  // one walk, and a copy of the state
+  CHECK(ph::explain(ph::tie(values, last)).kernels == 1);
   CHECK(ph::explain(last).scratch_bytes == 0);
   CHECK_REFUSED(ph::shape_error, "(2, 21, 300) does not have extent 1", ph::recur(leak{}, y, y, y));
 }

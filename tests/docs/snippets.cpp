@@ -76,9 +76,11 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
   const auto summits = ph::istft(X * ph::filter<-1>(is_summit{}, ph::abs2(X), 1, 1), framing);
   CHECK(ph::explain(summits).kernels == 1);
   const auto steady = ph::istft(X * (ph::abs(X) < 2 * ph::median_filter<-2>(ph::abs(X), 9)), framing);
-  CHECK(ph::explain(steady).kernels == 2);
+  CHECK(ph::explain(steady).kernels == 1);
+  const auto quieter = ph::istft(X * ph::subtraction_mask(X, ph::mean<-2>(ph::abs2(X), ph::keepdims)), framing);
+  CHECK(ph::explain(quieter).kernels == 3);
   const auto dry = ph::istft(X * ph::recur(duck_tails{0.9F}, 0.0, ph::abs2(X)).values, framing);
-  CHECK(ph::explain(dry).kernels == 3);
+  CHECK(ph::explain(dry).kernels == 4);
 
   const index_t channels = 2;
   const std::vector chunks{ph::slice(x, 0, 1000), ph::slice(x, 1000, ph::end)};

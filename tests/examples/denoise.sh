@@ -27,7 +27,7 @@ minute=$(peak_kilobytes 10) && ten_minutes=$(peak_kilobytes 100) || fail "a long
 ((ten_minutes < minute + 10000)) || fail "one minute took $minute kB, and ten took $ten_minutes kB"
 
 # Rate, channels and length survive each container.
-says '3 kernels' tune.wav tune.flac
+says 'rfft 512, recurrence, irfft 512' tune.wav tune.flac
 says '16000 Hz, 1 channel, 96000 samples' tune.flac tune.ogg
 says '16000 Hz, 1 channel, 96000 samples' tune.ogg again.aiff
 

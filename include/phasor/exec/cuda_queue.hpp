@@ -76,12 +76,13 @@ class cuda_queue {
     check(kernel.set_attribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes()),
           "cudaFuncSetAttribute");
 
-    // Left alone, the driver would trade the whole L1 cache for more blocks.
-    const int each = needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock);
-    const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-    const int allowed = greater(needs.blocks_per_sm, all / 100 * spare_shared_percent / greater(each, 1));
-    const int wanted = lesser(blocks_with_carveout(kernel, needs, cudaSharedmemCarveoutMaxShared), allowed) * each;
-    const int blocks = blocks_with_carveout(kernel, needs, lesser(ceil_div(100 * wanted, all), 100));
+    int blocks = blocks_with_carveout(kernel, needs, cudaSharedmemCarveoutMaxShared);
+    if (needs.blocks_per_sm > 0) {  // left alone, the driver would trade the whole L1 cache for more blocks
+      const int each = needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+      const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+      const int allowed = greater(needs.blocks_per_sm, all / 100 * spare_shared_percent / greater(each, 1));
+      blocks = blocks_with_carveout(kernel, needs, lesser(ceil_div(100 * lesser(blocks, allowed) * each, all), 100));
+    }
     return index_t{attribute(cudaDevAttrMultiProcessorCount)} * greater(blocks, 1);
   }
 

@@ -12,6 +12,7 @@
 #include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/run_length.hpp>
 #include <phasor/plan/tile_stage.hpp>
+#include <phasor/plan/time_launches.hpp>
 
 namespace phasor::detail {
 
@@ -25,7 +26,7 @@ struct batched_fft {
 // What a kernel asks of a multiprocessor.
 struct block_needs {
   int threads, shared_bytes;
-  int blocks_per_sm;  // that it was tuned for
+  int blocks_per_sm;  // that it was tuned for; 0 if it wants all of the shared memory
 };
 
 template <class Queue>
@@ -69,12 +70,10 @@ class gpu_backend : public workspace<Queue> {
   template <class Kernel>
   void rows(Kernel kernel) {
     using Design = typename Kernel::design;
-    using point = typename Kernel::point;
-    const resource_key key{queue_.context(), resource_kind::twiddles, Design::twiddle_layout, sizeof(point)};
-    kernel.twiddles = this->template constants<point>(key, Design::twiddle_count, Design::write_twiddles);
+    kernel.twiddles = twiddles_of<Design>();
     // Taken once, as each library has its own copy of a kernel, and the one that is readied must be launched.
     const void* const address = Queue::template kernel_address<Kernel>();
-    const bool may_share = !Kernel::may_spill || kernel.slot_bytes <= Kernel::most_shared_slot_bytes;
+    const bool may_share = !Kernel::may_spill || kernel.slot_bytes <= Kernel::layout::most_shared_slot_bytes;
     const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm,
                                           may_share ? static_cast<int>(kernel.slot_bytes) : 0, Kernel::may_spill);
     kernel.per_block = ready.per_block;
@@ -86,6 +85,22 @@ class gpu_backend : public workspace<Queue> {
       }
     }
     launch(kernel, address, ready.per_block.shared_bytes, ready.per_block.threads);
+  }
+
+  template <class Kernel>
+  void over_time(Kernel kernel, const timeline& time) {
+    kernel.twiddles = twiddles_of<typename Kernel::design>();
+    const void* const address = Queue::template kernel_address<Kernel>();
+    const time_plan plan = plan_launches(kernel, time, queue_.most_shared_bytes(), within_registry(gpu_window_bytes));
+    const index_t resident_blocks = readied(address, plan.per_block);
+    const auto once = [&] { launch(kernel, address, plan.per_block.shared_bytes, plan.per_block.threads); };
+    if (!plan.in_phases()) {
+      kernel.work = plan.on_chip(resident_blocks);
+      return once();
+    }
+    kernel.windows = static_cast<std::byte*>(this->scratch(plan.window_bytes()));
+    if (plan.spills) kernel.spilled = static_cast<std::byte*>(this->scratch(kernel.spilled_bytes()));
+    for_each_phase(kernel, time, plan, once);
   }
 
   // A tile's rows are rounded up to the batch of a plan. The extra rows are scratch that nothing reads.
@@ -121,7 +136,7 @@ class gpu_backend : public workspace<Queue> {
 
   template <class Stage>
   void tiles(Stage stage) {
-    stage.fit_tiles(lesser(gpu_tile_bytes, global_cache().stats().limit / 2));
+    stage.fit_tiles(within_registry(gpu_tile_bytes));
     const index_t batches[] = {stage.capacity(), ceil_pow2(stage.rows_in_last_tile())};
     std::size_t work_bytes = 0;
     stage.for_each_transform([&](tile_fft& transform) {
@@ -138,6 +153,14 @@ class gpu_backend : public workspace<Queue> {
 
  private:
   using fft_plan = typename Queue::fft_plan;
+
+  static std::size_t within_registry(std::size_t bytes) { return lesser(bytes, global_cache().stats().limit / 2); }
+
+  template <class Design, class Point = complex<typename Design::real>>
+  const Point* twiddles_of() {
+    const resource_key key{queue_.context(), resource_kind::twiddles, Design::twiddle_layout, sizeof(Point)};
+    return this->template constants<Point>(key, Design::twiddle_count, Design::write_twiddles);
+  }
 
   fft_plan* plan_for(const batched_fft& fft) {
     const resource_key key{queue_.context(),
@@ -169,12 +192,25 @@ class gpu_backend : public workspace<Queue> {
       const int most = queue_.most_shared_bytes();
       if (may_spill && shape_within(most, slot_bytes).shared_bytes > most) slot_bytes = 0;
       const block_shape block = shape_within(most, slot_bytes);
-      if (block.shared_bytes > most)
-        fail<cuda_error>({"this fused kernel needs ", block.shared_bytes, " bytes of shared memory and the GPU has ",
-                          most, ", so pass the length as a plain integer instead of fixed<N>"});
-      const index_t blocks = queue_.resident_blocks(address, {block.threads, block.shared_bytes, blocks_per_sm});
+      const index_t blocks = resident_blocks(address, block, blocks_per_sm);
       return resource{std::make_shared<readied_kernel>(readied_kernel{block, blocks * block.groups, slot_bytes}), 0};
     }));
+  }
+
+  // For a kernel whose block is chosen for each assignment. Returns how many of them are resident.
+  index_t readied(const void* address, const block_shape& block) {
+    const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address),
+                           static_cast<std::uint64_t>(block.shared_bytes), static_cast<std::uint64_t>(block.threads)};
+    return *static_cast<const index_t*>(this->borrow(
+        key, 0, [&] { return resource{std::make_shared<index_t>(resident_blocks(address, block, 0)), 0}; }));
+  }
+
+  index_t resident_blocks(const void* address, const block_shape& block, int blocks_per_sm) {
+    const int most = queue_.most_shared_bytes();
+    if (block.shared_bytes > most)
+      fail<cuda_error>({"this fused kernel needs ", block.shared_bytes, " bytes of shared memory and the GPU has ",
+                        most, ", so pass the length as a plain integer instead of fixed<N>"});
+    return queue_.resident_blocks(address, {block.threads, block.shared_bytes, blocks_per_sm});
   }
 
   // The kernels that can ask for more blocks than a grid has all loop.

@@ -137,10 +137,8 @@ class backend<host_executor> : public workspace<host_queue> {
     });
     stage.fit_tiles(std::size_t{256} << 10, rows_at_once);
 
-    // A task starts by catching up over the reach of the carried sums, so it takes several times as many tiles.
     const index_t tiles = stage.tiles(), share = ceil_div<index_t>(tiles, threads_for(tiles));
-    const index_t task =
-        threads_for(tiles) == 1 ? tiles : greater<index_t>(clamped(share, stage.reach(), 16 * stage.reach()), 1);
+    const index_t task = threads_for(tiles) == 1 ? tiles : stage.tiles_in_task(share);
     const index_t tasks = ceil_div(tiles, task);
     const auto threads = static_cast<int>(lesser<index_t>(threads_for(tiles), tasks));
     const std::size_t tile_bytes = stage.scratch_bytes(), thread_bytes = tile_bytes + work_bytes;

@@ -1,7 +1,8 @@
 // What an operation needs of its operands. It is all that the planner knows of the operation.
 //
 // A frame is the last few axes of an array: the bins of one spectrum, or no axis at all once they have been summed. A
-// kernel holds whole frames, so it can compute any operation that stays within them.
+// kernel holds whole frames, so it can compute any operation that stays within them. The axis just outside them is
+// time. A kernel goes along that in order, so it can also compute what needs only nearby frames, or earlier ones.
 #pragma once
 #include <phasor/core/config.hpp>
 
@@ -28,6 +29,10 @@ struct footprint {
   bool one_per_row = false;  // its result's last axis has extent 1
   int loops_over = 0;        // an axis outside the frame, such as the channels, that a kernel can go along in a loop
   bool ends_kernel = false;  // a kernel can do it to frames as it writes them
+  int walks = 0;             // an axis along which it reads only as far as its `reach`, or else `carries` a state
+  bool carries = false;
+  bool gives_state = false;  // it gives the last state, and not a value for each step
+  unsigned folds = 0;        // the set of axes that it can take in any order, and so accumulate
 };
 
 // As `axes`, for an operation that stays within no frame.

@@ -7,14 +7,28 @@
 namespace phasor::detail {
 
 // cuFFT or the host's FFT, which take a tile of rows at a time.
-struct tiled_engine {};
+struct tiled_engine {
+  static constexpr bool takes_columns = false;
+};
 
 template <class Engine, int Rank>
 struct frames {
   using engine = Engine;
   static constexpr int rank = Rank;
   static constexpr bool is_tiled = std::is_same_v<Engine, tiled_engine>;
+
+  // Adjacent columns share a block, which therefore cannot go along them in order.
+  static constexpr int time_axis = Engine::takes_columns ? -every_axis : -Rank - 1;
 };
+
+template <class Frames>
+inline constexpr bool is_tiled = false;
+template <int Rank>
+inline constexpr bool is_tiled<frames<tiled_engine, Rank>> = true;
+
+// Whether an operation on these frames gives such frames, from others nearby or earlier.
+template <class Frames, class Op>
+inline constexpr bool walks_time = Op::needs.walks == Frames::time_axis && !Op::needs.gives_state;
 
 template <class Op>
 concept starts_frames = Op::starts_frames;
@@ -28,20 +42,49 @@ using frames_of = typename frames_trait<E, Fuses>::type;
 template <class Frames, int Added>
 using with_added_axes = frames<typename Frames::engine, Frames::rank + Added>;
 
+// Whether a kernel that holds these frames gets from E down to one of its own transforms.
+template <class Frames, class E, bool Fuses>
+inline constexpr bool reaches = false;
+template <class Engine, int Rank, class Op, class... Operands, bool Fuses>
+inline constexpr bool reaches<frames<Engine, Rank>, node<Op, Operands...>, Fuses> =
+    starts_frames<Op> || Op::needs.loops_over != 0
+        ? std::is_same_v<frames<Engine, Rank>, frames_of<node<Op, Operands...>, Fuses>>
+        : (Op::needs.axes <= Rank || walks_time<frames<Engine, Rank>, Op>) &&
+              (reaches<frames<Engine, Rank - Op::needs.added_axes>, Operands, Fuses> || ...);
+
+// Whether it meets an operation along time on the way. A tile has no loop over channels, so it holds them side by side,
+// as it does other frames.
+template <class Frames, class E, bool Fuses>
+inline constexpr bool needs_other_frames = false;
+template <class Frames, class Op, class... Operands, bool Fuses>
+  requires(reaches<Frames, node<Op, Operands...>, Fuses> && (Op::needs.loops_over == 0 || Frames::is_tiled))
+inline constexpr bool needs_other_frames<Frames, node<Op, Operands...>, Fuses> =
+    ((walks_time<Frames, Op> || Op::needs.loops_over != 0) || ... ||
+     needs_other_frames<with_added_axes<Frames, -Op::needs.added_axes>, Operands, Fuses>);
+
 // The frames that E's result lies in if its operand lies in these. A kernel walks the axis just outside them, so it can
-// loop only over an axis further out.
+// loop only over an axis further out; a tile, only over the next one.
 template <class E, class Frames>
 struct frames_through : first_type<> {};
 template <class E, class Engine, int Rank>
 struct frames_through<E, frames<Engine, Rank>>
-    : std::conditional<(E::needs.loops_over == 0 ? E::needs.axes <= Rank + E::needs.added_axes
-                                                 : !frames<Engine, Rank>::is_tiled && -E::needs.loops_over > Rank + 1),
+    : std::conditional<(E::needs.loops_over == 0 ? E::needs.axes <= Rank + E::needs.added_axes ||
+                                                       walks_time<frames<Engine, Rank>, typename E::op_type>
+                        : frames<Engine, Rank>::is_tiled ? -E::needs.loops_over == Rank + 2
+                                                         : -E::needs.loops_over > Rank + 1),
                        frames<Engine, Rank + E::needs.added_axes>, void> {};
 
-// An operand of lower rank is broadcast, so its frames would be computed over and over.
+// An operand of lower rank is broadcast, so its frames would be computed over and over. A loop sees one frame of each
+// channel, and no others.
 template <class E, class Operand, bool Fuses>
-using frames_from = std::conditional_t<(Operand::rank + E::needs.added_axes < E::rank), void,
-                                       typename frames_through<E, frames_of<Operand, Fuses>>::type>;
+consteval bool passes_frames() {
+  using Frames = frames_of<Operand, Fuses>;
+  if constexpr (E::needs.loops_over != 0) return is_tiled<Frames> || !needs_other_frames<Frames, Operand, Fuses>;
+  else return Operand::rank + E::needs.added_axes >= E::rank;
+}
+template <class E, class Operand, bool Fuses>
+using frames_from = std::conditional_t<passes_frames<E, Operand, Fuses>(),
+                                       typename frames_through<E, frames_of<Operand, Fuses>>::type, void>;
 
 template <class Op, class... Operands, bool Fuses>
 struct frames_trait<node<Op, Operands...>, Fuses> : first_type<frames_from<node<Op, Operands...>, Operands, Fuses>...> {
@@ -52,6 +95,29 @@ struct frames_trait<node<Op, Operand>, Fuses>
 
 template <class E, bool Fuses = true>
 inline constexpr bool has_frames = !std::is_void_v<frames_of<E, Fuses>>;
+
+// The frames that E sums up over time, as a reduction or as a recurrence's last state; or void.
+template <class Op, class Frames>
+struct summed_up : first_type<> {};
+template <class Op, class Frames>
+  requires(Op::needs.gives_state ? Op::needs.walks == Frames::time_axis
+                                 : (Op::needs.folds& axis_bit(Frames::time_axis)) != 0)
+struct summed_up<Op, Frames> : first_type<Frames> {};
+
+template <class E, bool Fuses>
+struct summary_trait : first_type<> {};
+template <class Op, class... Operands, bool Fuses>
+  requires(Op::needs.gives_state || Op::needs.folds != 0)
+struct summary_trait<node<Op, Operands...>, Fuses>
+    : first_type<std::conditional_t<(Op::needs.gives_state && Operands::rank < node<Op, Operands...>::rank), void,
+                                    typename summed_up<Op, frames_of<Operands, Fuses>>::type>...> {};
+template <class E, bool Fuses = true>
+using summed_frames_of = typename summary_trait<E, Fuses>::type;
+
+template <class E, bool Fuses = true>
+inline constexpr bool sums_up_time = !std::is_void_v<summed_frames_of<E, Fuses>>;
+template <class E, bool Fuses>
+inline constexpr bool accumulates = sums_up_time<E, Fuses> && !E::needs.gives_state;
 
 // The first operation that can end the kernel of its operand's rows, among those that E reaches elementwise; or void.
 template <class E, bool Fuses>

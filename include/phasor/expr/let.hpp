@@ -100,28 +100,39 @@ inline constexpr bool shares_kernel =
                                     std::is_same_v<frames_of<E>, typename frames_through<E, frames_of<Operand>>::type>
                         : elementwise<E>;
 
-// Whether E's kernel reaches every Use in it.
-template <class Use, class E>
-inline constexpr bool reaches_every = true;
+// A statistic over time is a stage of its own. Unless it `Counts`, its uses are left out, and it transforms again.
+template <class Use, class E, bool Counts>
+inline constexpr bool uses = Counts && contains<Use, E>;
 template <class Use, class Op, class... Operands>
-  requires(contains<Use, Operands> || ...)
-inline constexpr bool reaches_every<Use, node<Op, Operands...>> =
-    ((!contains<Use, Operands> || (shares_kernel<node<Op, Operands...>, Operands> && reaches_every<Use, Operands>)) &&
+  requires contains<Use, node<Op, Operands...>>
+inline constexpr bool uses<Use, node<Op, Operands...>, false> =
+    std::is_same_v<Use, node<Op, Operands...>> ||
+    (!sums_up_time<node<Op, Operands...>> && (uses<Use, Operands, false> || ...));
+
+// Whether E's kernel reaches every Use in it.
+template <class Use, class E, bool Counts>
+inline constexpr bool reaches_every = true;
+template <class Use, class Op, class... Operands, bool Counts>
+  requires(uses<Use, Operands, Counts> || ...)
+inline constexpr bool reaches_every<Use, node<Op, Operands...>, Counts> =
+    ((!uses<Use, Operands, Counts> ||
+      (shares_kernel<node<Op, Operands...>, Operands> && reaches_every<Use, Operands, Counts>)) &&
      ...);
-template <class Use, int Level, bool Stored, class Value, class Body>
-  requires(contains<Use, Value> || contains<Use, Body>)
-inline constexpr bool reaches_every<Use, node<let_op<Level, Stored>, Value, Body>> =
-    reaches_every<Use, Body> && (!contains<Use, Value> || (!Stored && reaches_every<Use, Value> &&
-                                                           reaches_every<name_for<Level, Value, Stored>, Body>));
+template <class Use, int Level, bool Stored, class Value, class Body, bool Counts>
+  requires(uses<Use, Value, Counts> || uses<Use, Body, Counts>)
+inline constexpr bool reaches_every<Use, node<let_op<Level, Stored>, Value, Body>, Counts> =
+    reaches_every<Use, Body, Counts> &&
+    (!uses<Use, Value, Counts> ||
+     (!Stored && reaches_every<Use, Value, Counts> && reaches_every<name_for<Level, Value, Stored>, Body, Counts>));
 
 // The kernel that counts is that of the smallest part that has all the uses.
-template <class Use, class E>
+template <class Use, class E, bool Counts>
 inline constexpr bool in_one_kernel = true;
-template <class Use, class Op, class... Operands>
-  requires(contains<Use, Operands> || ...)
-inline constexpr bool in_one_kernel<Use, node<Op, Operands...>> =
-    (contains<Use, Operands> + ...) == 1 ? (in_one_kernel<Use, Operands> && ...)
-                                         : reaches_every<Use, node<Op, Operands...>>;
+template <class Use, class Op, class... Operands, bool Counts>
+  requires(uses<Use, node<Op, Operands...>, Counts> && sizeof...(Operands) > 0)
+inline constexpr bool in_one_kernel<Use, node<Op, Operands...>, Counts> =
+    (uses<Use, Operands, Counts> + ...) == 1 ? (in_one_kernel<Use, Operands, Counts> && ...)
+                                             : reaches_every<Use, node<Op, Operands...>, Counts>;
 
 // ---- Making a let, and undoing one.
 
@@ -132,7 +143,7 @@ struct open_let {};
 template <class Use, class Value, class Body>
 auto closed_let(const Value& value, const Body& body) {
   constexpr int level = highest_level<Body> + 1;
-  constexpr bool stored = (has_frames<Value> || !std::is_void_v<sink_of<Value>>) && !in_one_kernel<Use, Body>;
+  constexpr bool stored = (has_frames<Value> || !std::is_void_v<sink_of<Value>>) && !in_one_kernel<Use, Body, false>;
   const name_for<level, Value, stored> name{{value.shape()}};
   return make_node(let_op<level, stored>{}, value, replace_all<Use>(body, [&](const Use& /*use*/) { return name; }));
 }
@@ -147,7 +158,8 @@ auto substituted(const node<let_op<Level, Stored>, Value, Body>& e) {
 }  // namespace detail
 
 /// formula(x), with x computed once however often the formula uses its argument. Where one kernel cannot hold all the
-/// uses of a transform, it is stored. The argument refers to x, and must not be kept beyond the formula.
+/// uses of a transform, it is stored, except that a statistic over its frames transforms again. The argument refers to
+/// x, and must not be kept beyond the formula.
 template <expression X, class F>
 auto let(const X& x, const F& formula) {
   using namespace detail;

@@ -29,6 +29,33 @@ const auto& reference_at(const First& first, const Rest&... rest) {
   else return reference_at<Level>(rest...);
 }
 
+// Whether E, inside any lets, reaches Part elementwise.
+template <class Part, class E>
+inline constexpr bool reads_in_place = false;
+template <class Part, class Op, class... Operands>
+inline constexpr bool reads_in_place<Part, node<Op, Operands...>> =
+    std::is_same_v<Part, node<Op, Operands...>> ||
+    (elementwise<node<Op, Operands...>> && (reads_in_place<Part, Operands> || ...));
+template <class Part, int Level, bool Stored, class Value, class Body>
+inline constexpr bool reads_in_place<Part, node<let_op<Level, Stored>, Value, Body>> = reads_in_place<Part, Body>;
+
+// The let, if any, whose value can wait in the destination for a statistic of it, which saves transforming again.
+template <class Root, class E = Root>
+struct let_in_destination : first_type<> {};
+template <class Root, class Op, class... Operands>
+  requires(!is_resolved<node<Op, Operands...>> && !requires { Op::level; } &&
+           (elementwise<node<Op, Operands...>> || requires(const Op& op) { op.map.inverse(); }))
+struct let_in_destination<Root, node<Op, Operands...>>
+    : first_type<
+          typename let_in_destination<std::conditional_t<Op::needs.axes == 0, Root, Operands>, Operands>::type...> {};
+template <class Root, int Level, class Value, class Body>
+  requires(has_frames<Value> && Value::rank == Root::rank &&
+           std::is_same_v<typename Value::value_type, typename Root::value_type> &&
+           reads_in_place<name_for<Level, Value, false>, Body> &&
+           !in_one_kernel<name_for<Level, Value, false>, Body, true>)
+struct let_in_destination<Root, node<let_op<Level, false>, Value, Body>>
+    : first_type<node<let_op<Level, false>, Value, Body>> {};
+
 // e is part of Root, inside the lets that gave these references. The values go to `storage`.
 template <bool Fast, class Root, class E, class... References>
 auto resolved_part(const E& e, arena& storage, const References&... references) {
@@ -42,7 +69,8 @@ auto resolved_part(const E& e, arena& storage, const References&... references) 
     const auto& value = storage.keep(resolved_part<Fast, Root>(original, storage, references...));
     using Original = std::remove_cvref_t<decltype(original)>;
     constexpr bool unique = lets_like<Op::level, Original, Root> == 1 && !has_choice<Original>;
-    const auto reference = make_node(reference_op<constant<Op::level>, unique, Op::stores>{}, value);
+    constexpr bool stores = Op::stores || std::is_same_v<E, typename let_in_destination<Root>::type>;
+    const auto reference = make_node(reference_op<constant<Op::level>, unique, stores>{}, value);
     return resolved_part<Fast, Root>(item<1>(e.operands), storage, reference, references...);
   } else if constexpr (E::arity == 0) {
     return reference_at<Op::level>(references...);

@@ -5,16 +5,24 @@
 //   axis, is_affine     the innermost axis that it touches; whether strides can stand for it
 //   moved<By>()         the same map, so many axes nearer the end
 //   of_one()            if it picks along one axis: the map for an operand that is broadcast along it
+// One that shifts along one axis has a `reach()`.
 #pragma once
 #include <phasor/expr/let.hpp>
 #include <phasor/kernels/index_maps.hpp>
+#include <phasor/kernels/time_window.hpp>
 
 namespace phasor::detail {
 
 template <class Map>
+concept has_reach = requires(const Map& map) { map.reach(); };
+
+template <class Map>
 struct view_op {
   static constexpr const char* name = Map::name;
-  static constexpr footprint needs{.axes = Map::axes, .operands = reads::elsewhere, .added_axes = Map::added_axes};
+  static constexpr footprint needs{.axes = Map::axes,
+                                   .operands = reads::elsewhere,
+                                   .added_axes = Map::added_axes,
+                                   .walks = has_reach<Map> ? -Map::axes : 0};
   template <class Value>
   using result = stored_t<Value>;
 
@@ -26,6 +34,7 @@ struct view_op {
     return map.shape_of(from);
   }
   bool operator==(const view_op&) const = default;
+  time_reach reach() const { return map.reach(); }
 
   template <class Tables, class E, class Operand>
   auto lower(Tables& /*tables*/, const E& /*e*/, const Operand& operand) const {
@@ -136,7 +145,8 @@ auto turned(swap_map<Axis, -1> map, const E& e) {
 template <class Map, class E>
 consteval bool moves_into() {
   if constexpr (!needs_stages<E> || E::needs.loops_over != 0 || -Map::axis <= E::needs.axes) return false;
-  else if constexpr (has_frames<E>) return -Map::axis > frames_of<E>::rank && !has_frames<node<view_op<Map>, E>>;
+  else if constexpr (has_frames<E>)
+    return -Map::axis > frames_of<E>::rank && (has_reach<Map> || !has_frames<node<view_op<Map>, E>>);
   else return Map::axis < -1 && (!let_node<E> || !std::is_void_v<sink_of<E>>);
 }
 

@@ -120,7 +120,8 @@ struct scalar_evaluator {
 PHASOR_DETAIL_CALLS_ANYTHING
 template <class Result, class F, class... Arguments>
 PHASOR_DETAIL_INLINE Result call(const F& functor, Arguments&&... arguments) {
-  return functor(arguments...);
+  if constexpr (std::is_void_v<Result>) functor(arguments...);
+  else return functor(arguments...);
 }
 
 // Not a lambda, whose name would hold its operands' twice, and so double in debug information with each level.

@@ -14,6 +14,8 @@ struct host_chunk {
   coords<Rank> start;
   int count, rows = 1;
 
+  host_chunk(const coords<Rank>& first, int elements) : start{first}, count{elements} {}
+
   // The first chunk of a range: part of a row, or several whole ones.
   host_chunk(const coords<Rank>& extents, element_range range) : start{position_of_element(range.begin, extents)} {
     const auto room = lesser<index_t>(range.end - range.begin, host_chunk_size);

@@ -107,17 +107,29 @@ template <class Stage>
   const chunking<Stage::rank> chunks{stage.walks, range, width};
   for (index_t index = 0; index < chunks.size(); ++index) {
     const auto chunk = chunks.get(index, stage.walks);
-    const auto walk = chunk.start;
+    auto walk = chunk.start;
+    walk[Stage::axis] += stage.first_segment;
     const int count = width == 1 ? 1 : chunk.count;
-    typename Stage::state_type states[width];
-    for (int i = 0; i < count; ++i) states[i] = item<0>(stage.operands).at(along_row(walk, i));
+    split_array<typename Stage::state_type, width> states;
+    for (int i = 0; i < count; ++i) states.set(i, stage.start(along_row(walk, i)));
+
+    // The values wait on the stack, where the compiler knows that they overlap no input.
+    typename Stage::value_type values[width];
+    const auto step = [&](index_t i, const auto& inputs) {
+      auto state = states.get(i);
+      assign_parts(values[i], stage.step(state, inputs));
+      states.set(i, state);
+    };
     auto start = walk;
-    const auto step = [&](index_t i, const auto& inputs) { stage.step(states[i], inputs, along_row(start, i)); };
-    for (start[Stage::axis] = stage.begin(walk); start[Stage::axis] < stage.end(walk); ++start[Stage::axis]) {
+    const time_span steps = stage.steps(walk);
+    for (start[Stage::axis] = steps.begin; start[Stage::axis] < steps.end; ++start[Stage::axis]) {
       if constexpr (width == 1) step(0, item<1>(stage.operands).at(start));
       else for_each_element(item<1>(stage.operands), start, 0, count, step);
+      if constexpr (Stage::has_values)
+        store_chunk(destination<Stage::rank, typename Stage::value_type>{{}, {{stage.values}}},
+                    host_chunk{start, count}, values);
     }
-    for (int i = 0; i < count && stage.states.data; ++i) *stage.states.address(along_row(walk, i)) = states[i];
+    for (int i = 0; i < count; ++i) stage.stop(states.get(i), along_row(walk, i));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <phasor/core/shape.hpp>
 #include <phasor/fft/kind.hpp>
 #include <phasor/kernels/tile.hpp>
+#include <phasor/kernels/time_window.hpp>
 
 namespace phasor::detail {
 
@@ -24,6 +25,16 @@ struct row_range {
     const index_t each = row_count(extents) * extents[-1] / rows;
     return {first * each, end * each};
   }
+  row_range times(index_t each) const { return {first * each, end * each, rows * each}; }
+};
+
+// In a stage that goes through time: one span of some signals.
+struct time_tile {
+  row_range signals;
+  time_span span{};
+  bool is_last = false;
+  index_t most_signals = 0;     // in any tile
+  std::byte* states = nullptr;  // that recurrences carry for those
 };
 
 template <class Worker>
@@ -52,6 +63,7 @@ struct passes_over : row_range {
 
 template <class Planner>
 struct whole_passes : passes_over<typename Planner::backend_type> {
+  static constexpr bool fuses = Planner::backend_type::fuses;
   Planner& planner;
 
   template <class V, int Rank>
@@ -81,6 +93,7 @@ struct tile_passes : passes_over<typename Backend::tile_worker> {
   tile_fft& transform;
   std::byte* work;
   index_t capacity;
+  time_tile tile;
   index_t work_row_bytes = 0;
 
   template <class V, int Rank>
@@ -139,13 +152,39 @@ template <class Backend>
 struct tile_steps {
   tile_step<Backend>*first = nullptr, *last = nullptr;
   index_t buffer_bytes = 0, work_bytes = 0;
+  index_t state_bytes = 0;  // for each signal
 
+  // A stage that goes through time counts its signals as `rows`.
   [[gnu::noinline]] void append(tile_step<Backend>& step, Backend& backend, index_t rows) {
     (last ? last->next : first) = &step;
     last = &step;
-    tile_passes<Backend> measure{{{0, 0, rows}, nullptr}, &backend, step.transform, nullptr, 0};
+    tile_passes<Backend> measure{{{0, 0, rows}, nullptr}, &backend, step.transform, nullptr, 0, {{0, 0, rows}}};
     step.run(step, measure, nullptr);
     work_bytes = greater(work_bytes, measure.work_row_bytes);
+  }
+
+  template <class F>
+  void for_each_transform(const F& f) const {
+    for (tile_step<Backend>* step = first; step; step = step->next)
+      if (step->transform.n > 0) f(step->transform);
+  }
+
+  // A tile's scratch is a work area, which the steps use in turn, and then the buffers.
+  index_t row_bytes() const { return work_bytes + buffer_bytes; }
+  std::size_t bytes_for(index_t capacity) const {
+    return ceil_div<std::size_t>(checked_size("fft", capacity, row_bytes()), 256) * 256;
+  }
+
+  // Returns where the buffers are.
+  template <class Worker>
+  std::byte* fill(Worker& worker, const row_range& rows, const time_tile& tile, std::byte* scratch,
+                  index_t capacity) const {
+    std::byte* const buffers = scratch + work_bytes * capacity;
+    for (tile_step<Backend>* step = first; step; step = step->next) {
+      tile_passes<Backend> run{{rows, &worker}, nullptr, step->transform, scratch, capacity, tile};
+      step->run(*step, run, buffers);
+    }
+    return buffers;
   }
 };
 

@@ -8,8 +8,9 @@ namespace phasor::detail {
 // Short segments give a long reduction many threads, and keep its rounding errors those of a tree.
 inline constexpr index_t segment_pieces = 32;
 
-// A reduction that does not round takes longer segments rather than more than this, which bounds its scratch.
-inline constexpr index_t most_exact_segments = 4096;
+// A reduction that does not round takes longer segments rather than more than this for all its results together, or
+// than one more pass can take for each. That bounds its scratch.
+inline constexpr index_t most_exact_segments = 2048;
 
 // The elements behind each result are cut into pieces, each within one row, and the pieces are grouped into segments.
 // Segment s gives the result at position s along the innermost reduced axis.
@@ -28,9 +29,11 @@ struct reduction {
   index_t pieces_per_segment = pieces;
 
   // Returns how many segments there now are.
-  index_t cut_into_segments() {
+  index_t cut_into_segments([[maybe_unused]] index_t results) {
     index_t longest = segment_pieces;
-    if constexpr (requires { requires F::is_exact; }) longest = greater(longest, ceil_div(pieces, most_exact_segments));
+    if constexpr (requires { requires F::is_exact; })
+      longest = greater(longest,
+                        ceil_div(pieces, greater(most_exact_segments / greater<index_t>(results, 1), segment_pieces)));
     pieces_per_segment = lesser(pieces, longest);
     return greater<index_t>(ceil_div(pieces, longest), 1);
   }

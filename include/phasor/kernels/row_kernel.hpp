@@ -5,6 +5,7 @@
 //   halo()                                  how many rows before a run must be evaluated again to rebuild that state
 //   operator()(row, root, state, step)      evaluates the row and writes it
 #pragma once
+#include <phasor/kernels/block_of_groups.hpp>
 #include <phasor/kernels/destination.hpp>
 #include <phasor/kernels/index_maps.hpp>
 #include <phasor/kernels/prefetch.hpp>
@@ -53,32 +54,19 @@ struct frame_sink {
   }
 };
 
-// Few distinct sizes, and the groups of a warp start in different banks.
-constexpr index_t padded_slot_bytes(index_t bytes) { return bytes <= 64 ? bytes : (bytes + 63) / 128 * 128 + 64; }
-
-struct block_shape {
-  int groups, threads, shared_bytes;
-};
-
 template <class Design, int Rank, class Program, class Sink>
 struct row_kernel {
   using design = Design;
+  using layout = block_of_groups<Design>;
   using point = complex<typename Design::real>;
   static constexpr int block_threads = Design::block_threads, blocks_per_sm = Design::blocks_per_sm;
   static constexpr bool may_spill = Program::may_spill;
 
-  // Shared memory: perhaps the twiddles, then each group's sink state and slots, then each group's exchange buffer.
-  static constexpr int shared_twiddles = Design::shares_twiddles ? Design::twiddle_count : 0;
-  static constexpr int twiddle_bytes = ceil_div<int>(shared_twiddles * sizeof(point), 128) * 128;
+  // Each group's own shared memory is its sink's state and then its slots.
   static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
-  static constexpr int exchange_bytes = Design::exchange_size * static_cast<int>(sizeof(point));
-
-  // Larger slots would leave a multiprocessor too few warps, and go to global memory.
-  static constexpr int most_shared_slot_bytes = greater(16 << 10, 4 * exchange_bytes);
 
   static constexpr block_shape shape_with(int groups, int slot_bytes = 0) {
-    return {groups, Design::within_warp ? groups / greater(Design::groups_per_warp, 1) * warp_size : block_threads,
-            twiddle_bytes + groups * (state_bytes + slot_bytes + exchange_bytes)};
+    return layout::shape_with(groups, state_bytes + slot_bytes);
   }
 
   // Where shared memory is short, a block of separate warps has fewer of them.
@@ -115,27 +103,10 @@ struct row_kernel {
     const int groups = Design::within_warp ? per_block.groups : Design::groups_per_block;
     const bool is_spilled = may_spill && spilled;
     const int own_bytes = state_bytes + (Program::has_slots && !is_spilled ? static_cast<int>(slot_bytes) : 0);
-    std::byte* const states = block.shared() + twiddle_bytes;
-    auto* const exchanges = reinterpret_cast<point*>(states + groups * own_bytes);
-    group<Design, Block> g{block, block.thread(), exchanges, twiddles};
-    if constexpr (Design::shares_twiddles) {
-      auto* const table = reinterpret_cast<point*>(block.shared());
-      for (int i = block.thread(); i < shared_twiddles; i += per_block.threads) table[i] = twiddles[i];
-      block.sync(call_site{});
-      g.twiddles = table;
-    }
-
-    int in_block = 0;
-    if constexpr (Design::within_warp) {
-      const int warp = block.thread() / warp_size, lane = block.thread() % warp_size;
-      if (lane >= Design::groups_per_warp * Design::threads) return;  // too few lanes are left for another group
-      in_block = warp * Design::groups_per_warp + lane / Design::threads;
-      g.thread = lane % Design::threads;
-    } else if constexpr (Design::columns > 1) {
-      in_block = block.thread() % Design::columns;
-      g.thread = block.thread() / Design::columns;
-    }
-    g.exchange += in_block * Design::exchange_size;
+    std::byte* const states = block.shared() + layout::twiddle_bytes;
+    group<Design, Block> g{block, block.thread(), reinterpret_cast<point*>(states + groups * own_bytes), twiddles};
+    const int in_block = layout::join(g, per_block.threads);
+    if (in_block < 0) return;
     std::byte* const state = states + in_block * own_bytes;
     std::byte* const slots =
         is_spilled ? spilled + (block.index() * groups + in_block) * slot_bytes : state + state_bytes;

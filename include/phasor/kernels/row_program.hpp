@@ -162,6 +162,21 @@ struct instances {
   instances() : none{} {}
 };
 
+// Calls f(memory, step) for each slot of e that is in the stage's memory, so that f can point it there.
+template <class... Steps, class E, class All, class F>
+PHASOR_DETAIL_DEVICE void for_each_slot(E& e, const All& steps, const F& f) {
+  if constexpr (requires { e.instance; }) {
+    using Step = typename E::step;
+    const auto& all = item<position_of<Step, Steps...>>(steps);
+    if (Step::is_movable && e.instance < 0) return;
+    f(e.memory, all.at[std::remove_cvref_t<decltype(all)>::most == 1 ? 0 : e.instance]);
+    if constexpr (!Step::is_movable && fused<typename Step::source_type>) e.memory.strides[-1] = 1;
+  } else if constexpr (slots_read<void, E> > 0 && requires { e.operands; }) {
+    e.operands.apply(
+        [&]<class... T>(const T&... from) { (for_each_slot<Steps...>(const_cast<T&>(from), steps, f), ...); });
+  }
+}
+
 template <class Root, class... Steps>
 struct row_program {
   using value_type = typename Root::value_type;
@@ -251,29 +266,18 @@ struct row_program {
       return e;
     } else {
       E copy = e;
-      point_at_slots(copy, row);
+      for_each_slot<Steps...>(copy, steps, [&]<class Step>(auto& memory, const Step& step) {
+        memory.data = memory_of(step, row);
+        if constexpr (!Step::is_movable) memory.origin = 0;
+      });
       return copy;
-    }
-  }
-
-  template <class E, class Row>
-  PHASOR_DETAIL_DEVICE void point_at_slots(E& e, const Row& row) const {
-    if constexpr (requires { e.instance; }) {
-      using Step = typename E::step;
-      const auto& all = item<position_of<Step, Steps...>>(steps);
-      if (Step::is_movable && e.instance < 0) return;
-      e.memory.data = memory_of(all.at[instances_of<Step>::most == 1 ? 0 : e.instance], row);
-      if constexpr (!Step::is_movable) e.memory.origin = 0;
-      if constexpr (!Step::is_movable && fused<typename Step::source_type>) e.memory.strides[-1] = 1;
-    } else if constexpr (slots_read<void, E> > 0 && requires { e.operands; }) {
-      e.operands.apply([&]<class... T>(const T&... from) { (point_at_slots(const_cast<T&>(from), row), ...); });
     }
   }
 };
 
-template <class Root, class Steps = steps_of<Root>>
+template <template <class...> class Program, class Root, class Steps = steps_of<Root>>
 struct program_for;
-template <class Root, class... Steps>
-struct program_for<Root, type_list<Steps...>> : std::type_identity<row_program<Root, Steps...>> {};
+template <template <class...> class Program, class Root, class... Steps>
+struct program_for<Program, Root, type_list<Steps...>> : std::type_identity<Program<Root, Steps...>> {};
 
 }  // namespace phasor::detail

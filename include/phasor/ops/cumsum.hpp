@@ -66,7 +66,8 @@ struct running_sum {
 template <int Axis>
 struct cumsum_op {
   static constexpr const char* name = "cumsum";
-  static constexpr footprint needs{.axes = -Axis, .operands = reads::in_full, .result = gives::whole_result};
+  static constexpr footprint needs{
+      .axes = -Axis, .operands = reads::in_full, .result = gives::whole_result, .walks = Axis, .carries = true};
   template <class Value>
   using result = stored_t<Value>;
 
@@ -81,6 +82,13 @@ struct cumsum_op {
     return {trailing<FrameRank>(extents_of(e.shape()), 1), {{operand}}};
   }
 
+  template <int Rank, class E, class Operand, class V = typename E::value_type>
+  auto over_time(const E& e, const Operand& operand) const {
+    using Sum = compensated_t<V>;
+    return recurrence_over<Axis>(trailing<Rank>(extents_of(e.shape()), 1), e.extent(Axis), running_sum{},
+                                 scalar_evaluator<Sum>{}, bundled(operand), strided<V, Rank>{}, strided<Sum, Rank>{});
+  }
+
   // A long line is cut into segments: their totals are found, then summed in place, and each starts from those before
   // it.
   template <class Run, class E, int Rank, class V, class Operand>
@@ -89,8 +97,7 @@ struct cumsum_op {
     using Totals = memory_evaluator<Sum, Rank>;
     const index_t length = to.extents[Axis], segment = length <= 4096 ? greater<index_t>(length, 1) : 256,
                   segments = ceil_div(length, segment);
-    const auto walk = [&](const Totals& totals, index_t count, const strided<V, Rank>& values,
-                          const strided<Sum, Rank>& states) {
+    const auto walk = [&](const Totals& totals, index_t count, const auto& values, const strided<Sum, Rank>& states) {
       const view_evaluator<pad_map<Axis>, Totals> before{
           pad_map<Axis>::make(count, 1, 0, segments, pad_mode::constant), {}, {{totals}}};
       run.recur(recurrence_over<Axis>(to.extents, segment, running_sum{}, before, bundled(operand), values, states));
@@ -101,7 +108,7 @@ struct cumsum_op {
     extents[Axis] = segments;
     const strided<Sum, Rank> found = run.template scratch<Sum>(extents);
     const Totals totals{{found.data, found.strides, found.origin}};
-    walk({}, 0, {}, found);
+    walk({}, 0, strided<no_value, Rank>{}, found);
     in_passes(run, e, destination<Rank, Sum>{extents, {{found}}}, totals);
     walk(totals, segments, item<0>(to.arrays), {});
   }

@@ -31,11 +31,18 @@ class neighbours {
   PHASOR_DETAIL_INLINE T operator[](int offset) const {
     const index_t at = centre_ + offset;
     if (0 <= at && at < reach_.line.length) return line_[at * stride_];
-    const detail::coords<1> padded{{at + reach_.before}};
-    return reach_.line.covers(padded) ? line_[reach_.line.source(padded)[0] * stride_] : T{};
+    const T* const padding = neighbour_address(*this, offset);
+    return padding ? *padding : T{};
   }
 
  private:
+  // Null where the padding is zero.
+  PHASOR_DETAIL_INLINE friend const T* neighbour_address(const neighbours& around, int offset) {
+    const detail::pad_map<-1>& line = around.reach_.line;
+    const detail::coords<1> padded{{around.centre_ + offset + around.reach_.before}};
+    return line.covers(padded) ? around.line_ + line.source(padded)[0] * around.stride_ : nullptr;
+  }
+
   const T* line_;
   index_t stride_, centre_;
   const detail::filter_reach& reach_;
@@ -55,12 +62,15 @@ struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Operand>> {
   pack<Operand> operands;
 
   template <int R>
-  PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+  PHASOR_DETAIL_INLINE neighbours<element> neighbours_at(const coords<R>& position) const {
     const auto& memory = item<0>(operands).memory;
     coords<R> start = position;
     start[Axis] = 0;
-    const neighbours<element> around{memory.address(start), memory.strides[Axis], broadcasts ? 0 : position[Axis],
-                                     reach};
+    return {memory.address(start), memory.strides[Axis], broadcasts ? 0 : position[Axis], reach};
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+    const neighbours<element> around = neighbours_at(position);
     return call<V>(functor, around);
   }
 };
@@ -73,28 +83,36 @@ struct filter_op {
   static constexpr footprint needs{.axes = -Axis,
                                    .operands = reads::repeatedly,
                                    .result = gives::costly_elements,
-                                   .one_per_row = Summarises && Axis == -1};
+                                   .one_per_row = Summarises && Axis == -1,
+                                   .walks = Summarises ? 0 : Axis};
   static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
   template <class Value>
   using result =
       typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const neighbours<stored_t<Value>>&>>>::type;
 
   F functor;
-  filter_reach reach;
+  filter_reach around;
 
   template <int Rank>
   shape<Rank> shape_of(const shape<Rank>& from) const {
     return Summarises ? with_extent(from, Axis, 1) : from;
   }
   bool operator==(const filter_op& other) const {
-    if constexpr (holds_tables) return reach == other.reach && functor == other.functor;
-    else return reach == other.reach && same_bytes(functor, other.functor);
+    if constexpr (holds_tables) return around == other.around && functor == other.functor;
+    else return around == other.around && same_bytes(functor, other.functor);
+  }
+
+  // At the ends, a mirror turns the reach to one side into reach to the other.
+  time_reach reach() const {
+    if (around.line.wraps()) return time_reach::everywhere();
+    const time_reach plain{-around.before, around.after};
+    return around.line.period == 0 ? plain : plain.with({-around.after, around.before});
   }
 
   template <class Tables, class E, class Operand, class V = typename E::value_type>
   auto lower(Tables& tables, const E& e, const Operand& operand) const {
     const auto with = [&]<class Lowered>(const Lowered& lowered) {
-      return filter_evaluator<V, Axis, Lowered, Operand>{{}, lowered, reach, e.extent(Axis) == 1, {{operand}}};
+      return filter_evaluator<V, Axis, Lowered, Operand>{{}, lowered, around, e.extent(Axis) == 1, {{operand}}};
     };
     if constexpr (holds_tables) return with(functor.template lower<precision_t<V>>(tables));
     else return with(functor);

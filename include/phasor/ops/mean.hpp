@@ -87,8 +87,8 @@ auto mean(const X& x, Keep choice = {}) {
   const index_t count = reduced_part<axes>(x.shape()).size();
   // Short integers have an exact sum. A fused kernel that loops over channels has no registers for bounds.
   constexpr bool short_integers = !floating<value_of<X>> && sizeof(value_of<X>) < sizeof(index_t);
-  constexpr bool loops =
-      has_frames<node<channel_reduce_op<innermost(axes | axis_bit(-every_axis)), add_up, true>, node_of<X>>>;
+  using Frames = frames_of<node<channel_reduce_op<innermost(axes | axis_bit(-every_axis)), add_up, true>, node_of<X>>>;
+  constexpr bool loops = !std::is_void_v<Frames> && !is_tiled<Frames>;
   if constexpr (short_integers || (loops && std::is_same_v<Keep, drop_dims>))
     return with_dims<axes>(sum<Axes...>(x, keepdims) / static_cast<double>(count), choice);
   else return with_dims<axes>(level_of<axes>(x, count), choice);

@@ -76,6 +76,14 @@ struct pad_map : plain_map<pad_map<Axis>> {
   }
   bool operator==(const pad_map&) const = default;
 
+  bool wraps() const { return period != 0 && mirror == 0; }
+
+  // A mirror takes a position back by at most twice as far as it lies beyond the end.
+  time_reach reach() const {
+    if (step == 0 || wraps()) return time_reach::everywhere();
+    return {-before - 2 * greater<index_t>(end - length, 0), -before + 2 * greater<index_t>(-begin, 0)};
+  }
+
  private:
   PHASOR_DETAIL_INLINE index_t folded(index_t x) const {
     if (period == 0) return x < 0 ? 0 : length - 1;

@@ -58,7 +58,10 @@ struct recur_op {
   static constexpr footprint needs{.axes = -Axis,
                                    .operands = reads::elsewhere,
                                    .result = gives::whole_result,
-                                   .one_per_row = GivesState && Axis == -1};
+                                   .one_per_row = GivesState && Axis == -1,
+                                   .walks = Axis,
+                                   .carries = true,
+                                   .gives_state = GivesState};
   static constexpr bool fixes_precision = true;
   template <class State, class... Inputs>
   using step_result = stored_t<
@@ -94,27 +97,36 @@ struct recur_op {
                                                           {{initial}, {bundled(inputs...)}}};
   }
 
-  // The final state comes free with the values, and is kept in case it is wanted too.
-  template <class Run, class E, int Rank, class V, class Initial, class... Inputs>
-  void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Initial& initial,
-                 const Inputs&... inputs) const {
-    coords<Rank> extents = to.extents;
+  // Its arrays are for the stage to fill in.
+  template <int Rank, class E, class Initial, class... Inputs>
+  auto over_time(const E& e, const Initial& initial, const Inputs&... inputs) const {
+    coords<Rank> extents = trailing<Rank>(extents_of(e.shape()), 1);
     extents[Axis] = length_of(e);
-    const auto walk = [&](const auto& values, const auto& states) {
-      run.recur(recurrence_over<Axis>(extents, extents[Axis], step.value, initial, bundled(inputs...), values, states));
-    };
-    if constexpr (GivesState) {
-      walk(strided<step_result<typename Initial::value_type, typename Inputs::value_type...>, Rank>{},
-           item<0>(to.arrays));
-    } else {
-      const auto state = run.also(
-          e.operands.apply([&](const auto&... from) { return make_node(recur_op<Axis, Step, true>{step}, from...); }));
-      walk(item<0>(to.arrays),
-           strided<std::remove_pointer_t<decltype(state.data)>, Rank>{state.data, trailing<Rank>(state.strides)});
-    }
+    return recurrence_over<Axis>(extents, extents[Axis], step.value, initial, bundled(inputs...),
+                                 strided<std::conditional_t<GivesState, no_value, typename E::value_type>, Rank>{},
+                                 strided<stored_t<typename Initial::value_type>, Rank>{});
   }
 
- private:
+  // It comes free with the values, and is kept in case it is wanted too.
+  template <class E>
+  auto last_state(const E& e) const {
+    return e.operands.apply([&](const auto&... from) { return make_node(recur_op<Axis, Step, true>{step}, from...); });
+  }
+
+  template <class Run, class E, int Rank, class V, class... Operands>
+  void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Operands&... operands) const {
+    auto stage = over_time<Rank>(e, operands...);
+    stage.walks = collapsed(to.extents, axis_bit(Axis));
+    if constexpr (GivesState) {
+      stage.states = item<0>(to.arrays);
+    } else {
+      const auto state = run.also(last_state(e));
+      stage.values = item<0>(to.arrays);
+      stage.states = {state.data, trailing<Rank>(state.strides)};
+    }
+    run.recur(stage);
+  }
+
   template <class E>
   static index_t length_of(const E& e) {
     return e.operands.apply([](const auto&... from) { return broadcast(name, from.shape()...)[Axis]; });
@@ -184,8 +196,7 @@ auto recurrence_of(const Step& step, const Initial& initial, const Inputs&... in
     constexpr int axis = axis_from_end<Axis, decltype(broadcast("recur", as_node(inputs).shape()...))::rank>();
     const auto values =
         make_node(recur_op<axis, Step, false>{{step}}, start, settle<typename Call::precision>(as_node(inputs))...);
-    const auto state = values.operands.apply(
-        [&](const auto&... from) { return make_node(recur_op<axis, Step, true>{{step}}, from...); });
+    const auto state = values.op.last_state(values);
     return recurrence<std::remove_const_t<decltype(values)>, std::remove_const_t<decltype(state)>>{values, state};
   }
 }

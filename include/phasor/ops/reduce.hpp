@@ -6,6 +6,7 @@
 #include <phasor/expr/view.hpp>
 #include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/row_program.hpp>
+#include <phasor/ops/accumulation.hpp>
 
 namespace phasor::detail {
 
@@ -31,6 +32,8 @@ struct reducing {
   template <class Value>
   using result = typename total_trait<F, Value>::type;
 
+  using reducing_type = reducing;
+
   setting<F> reducer;
 
   bool operator==(const reducing&) const = default;
@@ -52,7 +55,7 @@ struct reducing {
                         const Operand& operand) const {
     reduction<V, Rank, Axes, decltype(combiner()), Operand> pass{
         combiner(), reducer.value.template identity<V>(), reduced, {{operand}}};
-    const index_t segments = pass.cut_into_segments();
+    const index_t segments = pass.cut_into_segments(row_count(to.extents));
     if (segments == 1) return run.reduce(to, pass);
 
     coords<Rank> extents = to.extents, rest = filled<Rank>(1);
@@ -127,7 +130,8 @@ struct reduce_op : reducing<F> {
   static constexpr footprint needs{.axes = -outermost(Axes),
                                    .operands = reads::in_full,
                                    .result = gives::whole_result,
-                                   .one_per_row = (Axes & axis_bit(-1)) != 0};
+                                   .one_per_row = (Axes & axis_bit(-1)) != 0,
+                                   .folds = Axes};
 
   template <int Rank>
   shape<Rank> shape_of(const shape<Rank>& from) const {
@@ -148,6 +152,17 @@ struct reduce_op : reducing<F> {
   template <class Run, class E, int Rank, class V, class Operand>
   void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Operand& operand) const {
     this->template reduce_in_passes<Axes>(run, to, reduced<Rank>(e), this->template terms<V>(operand));
+  }
+
+  // Axes within the frame are reduced there, which leaves less to accumulate.
+  template <class Run, class E>
+  auto accumulated(Run& run, const E& e, arena& storage) const {
+    constexpr int time_axis = summed_frames_of<E, Run::fuses>::time_axis;
+    constexpr axis_set within = Axes & (axis_bit(time_axis) - 1);
+    if constexpr (within == 0) return accumulate<Axes, time_axis, true>(run, *this, operand_of(e), storage);
+    else
+      return accumulate<Axes, time_axis, true>(
+          run, *this, make_node(reduce_op<within, F>{{this->reducer}}, operand_of(e)), storage);
   }
 
  private:
@@ -217,7 +232,8 @@ struct channel_reduction {
 
 template <int Axis, class F, bool Keeps>
 struct channel_reduce_op : reducing<F> {
-  static constexpr footprint needs{.operands = reads::in_full, .result = gives::whole_result, .loops_over = Axis};
+  static constexpr footprint needs{
+      .operands = reads::in_full, .result = gives::whole_result, .loops_over = Axis, .folds = axis_bit(Axis)};
 
   template <int Rank>
   auto shape_of(const shape<Rank>& from) const {
@@ -251,13 +267,28 @@ struct channel_reduce_op : reducing<F> {
           destination<rank, V>{with_axis<Axis>(to.extents, 1), {{{array.data, with_axis<Axis>(array.strides, 0)}}}},
           reduced, terms);
   }
+
+  template <class Run, class E>
+  auto accumulated(Run& run, const E& e, arena& storage) const {
+    return accumulate<axis_bit(Axis), Axis, Keeps>(run, *this, operand_of(e), storage);
+  }
 };
+
+// Of these axes, those within E's frames, if the only other is one that E's kernel can loop over.
+template <axis_set Axes, class F, class E>
+consteval axis_set beside_channels() {
+  constexpr axis_set rest = Axes & ~axis_bit(outermost(Axes));
+  if constexpr (rest == 0) return 0;
+  else return has_frames<node<channel_reduce_op<outermost(Axes), F, true>, node<reduce_op<rest, F>, E>>> ? rest : 0;
+}
 
 // With the axes kept.
 template <axis_set Axes, class F, class E>
 auto reduced(const F& reducer, const E& e) {
   constexpr int axis = outermost(Axes);
   if constexpr (Axes == 0) return e;
+  else if constexpr (constexpr axis_set within = beside_channels<Axes, F, E>(); within != 0)
+    return reduced<axis_bit(axis)>(reducer, reduced<within>(reducer, e));
   else if constexpr (axis == -1 || Axes != axis_bit(axis) || has_frames<node<reduce_op<Axes, F>, E>>)
     return make_node(reduce_op<Axes, F>{{{reducer}}}, e);
   else return make_node(channel_reduce_op<axis, F, true>{{{reducer}}}, e);

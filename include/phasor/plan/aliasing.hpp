@@ -68,15 +68,29 @@ inline byte_span span_of(const array_ref& array) {
   return false;
 }
 
+// How many leaves of e overlap this one.
 template <memory_leaf Leaf, class E>
-bool reads_from(const Leaf& leaf, const E& e) {
-  bool found = false;
+index_t count_reads(const Leaf& leaf, const E& e) {
+  index_t count = 0;
   for_each_node(e, [&]<class N>(const N& part) {
     if constexpr (memory_leaf<N>)
-      found = found || disturbs(array_at<element_t<Leaf>, Leaf::rank>(leaf.op.data, leaf.shape(), leaf.op.strides),
-                                array_at<element_t<N>, N::rank>(part.op.data, part.shape(), part.op.strides), false);
+      count += disturbs(array_at<element_t<Leaf>, Leaf::rank>(leaf.op.data, leaf.shape(), leaf.op.strides),
+                        array_at<element_t<N>, N::rank>(part.op.data, part.shape(), part.op.strides), false);
   });
-  return found;
+  return count;
+}
+
+template <memory_leaf Leaf, class E>
+bool reads_from(const Leaf& leaf, const E& e) {
+  return count_reads(leaf, e) > 0;
+}
+
+template <memory_leaf Leaf, class E>
+bool is_same_array(const Leaf& leaf, const E& e) {
+  if constexpr (!memory_leaf<E> || E::rank != Leaf::rank || !std::is_same_v<element_t<E>, element_t<Leaf>>)
+    return false;
+  else
+    return leaf.size() > 0 && leaf.op.data == e.op.data && leaf.shape() == e.shape() && leaf.op.strides == e.op.strides;
 }
 
 // Each axis must step past everything that the axes with smaller strides reach.

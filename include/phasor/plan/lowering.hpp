@@ -1,11 +1,10 @@
 // From nodes, which own their data, to the evaluators of one stage. Each operation lowers itself. This decides only
-// where its value lives: nowhere, in a slot or a buffer of the stage, or in scratch that an earlier stage fills.
+// where its value lives: nowhere, in a slot, a buffer or a window of the stage, or in scratch that an earlier stage
+// fills.
 #pragma once
 #include <phasor/kernels/row_program.hpp>
 #include <phasor/kernels/stored_or.hpp>
-#include <phasor/plan/scope.hpp>
-#include <phasor/plan/sharing.hpp>
-#include <phasor/plan/stage.hpp>
+#include <phasor/plan/windows.hpp>
 
 namespace phasor::detail {
 
@@ -14,12 +13,6 @@ inline constexpr index_t most_repeats = 8, small_array_bytes = 4 << 20;
 
 // A group does no more for a value that it could have from an earlier kernel: few groups would leave the GPU idle.
 inline constexpr index_t most_loop_trips = 64, most_frame_elements = 1 << 14;
-
-template <class Step>
-struct numbered {
-  Step step;
-  int instance;
-};
 
 // nvcc 13.0 miscompiles a call through an implicit `this` in the decltype of an alias, so those spell it out.
 template <class Planner>
@@ -43,8 +36,10 @@ class lowering {
   auto operands(const E& e, const site& at) {
     site inner = at;
     inner.in_step = at.in_step && elementwise<E>;
-    if constexpr (E::arity > 0 && !stays_within<typename Scope::frames_type, E> && !elementwise<E>)
+    if constexpr (E::arity > 0 && !stays_within<typename Scope::frames_type, E, fuses> && !elementwise<E>)
       if (!at.why.subject || is_whole<E>) inner.why = reads_across_frames<E>;
+    if constexpr (is_along_time<typename Scope::frames_type, E, fuses> && !E::needs.carries)
+      inner.reach = at.reach.through(e.op.reach());
     return each_operand<decltype(inner_scope<Scope, E>())>(e, inner, std::make_integer_sequence<int, E::arity>{});
   }
 
@@ -52,19 +47,24 @@ class lowering {
   template <class Scope, class E>
   auto computed(const E& e, const site& at) {
     if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
+    else if constexpr (carries_in<Scope, E>) return recurrence<Scope>(e, at);
     else return evaluator_of<Scope>(e, operands<Scope>(e, at), std::make_integer_sequence<int, E::arity>{});
   }
 
   // The steps behind a root, which must be all that has been lowered for its stage.
-  template <class Root>
+  template <template <class...> class Kind = row_program, class Root>
   auto program_of(const Root& root, const site& at) {
-    using Program = typename program_for<Root>::type;
+    using Program = typename program_for<Kind, Root>::type;
     Program program{root};
     unrolled<Program::step_count>([&](auto nth) { gather<Program>(item<decltype(nth)::value>(program.steps), at); });
     return program;
   }
 
+  windows<lowering, Planner> over_time() { return {*this, backend_, shared_}; }
+
  private:
+  friend windows<lowering, Planner>;
+
   // ---- Where a value lives.
 
   template <class Scope, class E>
@@ -73,6 +73,8 @@ class lowering {
     if constexpr (E::arity == 0) {
       if constexpr (memory_leaf<E>) note_read(array_at<element_t<E>, E::rank>(e.op.data, e.shape(), e.op.strides), at);
       return e.op.lower(backend_, e);
+    } else if constexpr (accumulates<E, fuses>) {
+      return by_rows<E>(planner_.accumulated(e, at.uses > static_cast<double>(e.size())));
     } else if constexpr (is_apart<Frames, E, fuses>()) {
       return stored(e, at, why_apart<E, fuses>(at.why));
     } else if constexpr (is_cheap<E> && !reference_node<E>) {
@@ -95,9 +97,9 @@ class lowering {
     using Source = decltype(this->template computed<Inner>(e, at));
     constexpr bool reads_slots = slots_read<void, Source> > 0;
     constexpr bool is_shared = count > Scope::shared || (count == 0 && reference_node<E> && reads_slots);
-    if constexpr (is_shared && fused<Source> && (Scope::root::guesses || !std::is_void_v<tag_of<E>>))
-      return in_registers<Inner>(e, at);
-    else if constexpr (filler<Source> || (is_shared && !requires { typename Source::step; }) ||
+    constexpr bool is_one_value = Scope::root::holds == holding::by_type || !std::is_void_v<tag_of<E>>;
+    if constexpr (is_shared && fused<Source> && is_one_value && !timed<Scope>) return in_registers<Inner>(e, at);
+    else if constexpr (filler<Source> || carries_in<Scope, E> || (is_shared && !requires { typename Source::step; }) ||
                        (E::needs.one_per_row && reads_slots))
       return held<Inner, false>(e, at);
     else return unshared<Inner>(e, at);
@@ -148,9 +150,13 @@ class lowering {
   template <class Scope, bool OfValue, class E>
   auto source_of(const E& e, site at) {
     at.uses = static_cast<double>(at.rows) * static_cast<double>(frame_size(frame_extents<Scope>(e)));
-    at.in_step = false;
+    at.in_step =
+        at.in_step && sums_up_time<E, fuses> && carries_in<Scope, E> && !OfValue;  // a last state is written last
     if constexpr (OfValue) return value<Scope>(e, at);
-    else if constexpr (Scope::frames_type::is_tiled && is_whole<E>) return operands<Scope>(e, at);
+    else if constexpr (Scope::frames_type::is_tiled && E::needs.loops_over != 0 && has_frames<E, fuses>)
+      return of_all_channels<Scope>(e, at);
+    else if constexpr (Scope::frames_type::is_tiled && is_whole<E> && !carries_in<Scope, E>)
+      return operands<Scope>(e, at);
     else return computed<Scope>(e, at);
   }
 
@@ -175,8 +181,8 @@ class lowering {
   }
 
   template <class Step, class E, class Make>
-  const numbered<Step>& step_for(const E& e, const site& at, const Make& make) {
-    if (const auto* const known = shared_.find<numbered<Step>>(at.number, e)) return *known;
+  numbered<Step>& step_for(const E& e, const site& at, const Make& make) {
+    if (auto* const known = shared_.find<numbered<Step>>(at.number, e)) return *known;
     numbered<Step> added{make(), 0};
     shared_.for_each<numbered<Step>>(at.number, [&](const numbered<Step>& /*other*/) { ++added.instance; });
     return shared_.add(at.number, e, added);
@@ -194,10 +200,12 @@ class lowering {
     using Frames = typename Scope::frames_type;
     constexpr bool has_transforms = reaches<Frames, E, true> && E::needs.loops_over == 0;
     constexpr bool movable = !has_transforms || Scope::may_broadcast;
-    constexpr int rank = Frames::rank + (movable ? Scope::row_rank : 0);
-    using Step = memory_step<stored_t<typename E::value_type>, Frames::rank,
-                             decltype(this->template source_of<Scope, OfValue>(e, at)), tag_of<E>, movable,
-                             (Frames::rank == 0 || (Frames::rank == 1 && has_one_per_row<E>))>;
+    constexpr int rank = Frames::rank + (movable ? Scope::row_rank : int{timed<Scope>});
+    using V = stored_t<typename E::value_type>;
+    using Source = decltype(this->template source_of<Scope, OfValue>(e, at));
+    using Step = std::conditional_t<timed<Scope>, window_step<V, Frames::rank, Source, tag_of<E>, movable>,
+                                    memory_step<V, Frames::rank, Source, tag_of<E>, movable,
+                                                (Frames::rank == 0 || (Frames::rank == 1 && has_one_per_row<E>))>>;
     if constexpr (movable) {
       const bool is_broadcast = repeats_over<Scope>(most_repeats, e, at);
       if (is_broadcast || (!has_transforms && is_large<Scope>(e)))
@@ -205,10 +213,15 @@ class lowering {
                                        -1};
     }
     const auto extents = frame_extents<Scope>(e);
-    const int instance =
-        step_for<Step>(e, at, [&] { return Step{source_of<Scope, OfValue>(e, at), extents}; }).instance;
-    return memory_slot<Step, rank>{{{nullptr, trailing<rank>(broadcast_strides(packed_strides(extents), extents))}},
-                                   instance};
+    auto strides = trailing<rank>(broadcast_strides(packed_strides(extents), extents));
+    if constexpr (timed<Scope>) {
+      const numbered<Step>& found = over_time().template step_for<Step, Scope, OfValue>(e, at);
+      strides[Step::time_axis] = time_stride<V>(found.step.window);
+      return memory_slot<Step, rank>{{{nullptr, strides}}, found.instance};
+    } else {
+      const auto make = [&] { return Step{source_of<Scope, OfValue>(e, at), extents}; };
+      return memory_slot<Step, rank>{{{nullptr, strides}}, step_for<Step>(e, at, make).instance};
+    }
   }
 
   template <class Scope, class E>
@@ -231,9 +244,7 @@ class lowering {
       [[maybe_unused]] Step& step = *new (&all.at[found.instance]) Step(found.step);
       ++all.count;
       if constexpr (Program::template takes_memory<Step>) {
-        if (frame_size(step.extents) > INT32_MAX / 2)
-          fail<shape_error>({"a frame of ", frame_size(step.extents),
-                             " elements is too large for a fused kernel, so evaluate() it first"});
+        require_small_frame(frame_size(step.extents));
         step.offset = at.stage->slot_bytes;
         at.stage->slot_bytes += tile_row_bytes<typename Step::value_type>(frame_size(step.extents));
       }
@@ -245,14 +256,25 @@ class lowering {
     using V = stored_t<typename E::value_type>;
     constexpr int rank = Scope::row_rank + Scope::frames_type::rank;
     constexpr bool is_transform = !OfValue && starts_frames<typename E::op_type>;
-    struct record : buffer_evaluator<V, rank> {};
+    using Buffer = std::conditional_t<timed<Scope>, window_evaluator<V, rank, Scope::frames_type::time_axis>,
+                                      buffer_evaluator<V, rank>>;
+    struct record : Buffer {};
 
-    buffer_evaluator<V, rank> buffer{};
-    const bool is_broadcast =
-        repeats_over<Scope>(bytes_of<V>(e.shape()) <= small_array_bytes ? 1 : most_repeats, e, at);
-    if (is_broadcast) buffer = {stored_with_rank<rank>(e, at, it_is_broadcast), -1, 0};
-    else if (const auto* const known = shared_.find<record>(at.number, e)) buffer = *known;
-    else buffer = shared_.add(at.number, e, record{new_buffer<Scope, OfValue, V, rank>(e, at)});
+    Buffer buffer{};
+    bool is_broadcast = repeats_over<Scope>(bytes_of<V>(e.shape()) <= small_array_bytes ? 1 : most_repeats, e, at);
+    if constexpr (E::needs.loops_over != 0 && has_frames<E, fuses>)  // a tile has all the channels of only its own rows
+      is_broadcast = operand_of(e).size() == 0 || E::rank < rank || e.size() == 0 ||
+                     row_count(leading<Scope::row_rank>(extents_of(e.shape()))) < at.signals;
+    if (is_broadcast) {
+      static_cast<buffer_evaluator<V, rank>&>(buffer) = {stored_with_rank<rank>(e, at, it_is_broadcast), -1, 0};
+    } else if (const auto* const known = shared_.find<record>(at.number, e)) {
+      buffer = *known;
+      if constexpr (timed<Scope>) over_time().template widen<Scope, OfValue>(*buffer.window, e, at);
+    } else if constexpr (timed<Scope>) {
+      buffer = shared_.add(at.number, e, record{over_time().template new_pass<Scope, OfValue, V>(e, at).buffer});
+    } else {
+      buffer = shared_.add(at.number, e, record{new_buffer<Scope, OfValue, V, rank>(e, at)});
+    }
     if constexpr (is_transform) return e.op.template read_buffer<fuses>(buffer, is_broadcast);
     else return by_rows<E>(buffer);
   }
@@ -260,21 +282,34 @@ class lowering {
   template <class Scope, bool OfValue, class V, int Rank, class E>
   buffer_evaluator<V, Rank> new_buffer(const E& e, const site& at) {
     const auto source = source_of<Scope, OfValue>(e, at);
-    coords<Rank> extents = trailing<Rank>(frame_extents<Scope>(e));
-    for (int axis = 0; axis < Scope::row_rank; ++axis) extents[axis] = at.row_extents[axis];
-    coords<Rank> padded = extents, strides;
-    index_t step = 1;
-    if constexpr (!OfValue && starts_frames<typename E::op_type>) e.op.template space_out<fuses>(padded[-1], step);
-    strides = broadcast_strides(packed_strides(padded), extents);
-    strides[-1] *= step;
-
-    auto& steps = *static_cast<tile_steps<backend_type>*>(at.tile_steps);
-    const buffer_evaluator<V, Rank> buffer{
-        {{nullptr, strides}}, steps.buffer_bytes, frame_size(trailing<Scope::frames_type::rank>(padded))};
-    steps.buffer_bytes += tile_row_bytes<V>(buffer.pitch);
+    const coords<Rank> extents = buffer_extents<Scope>(e, at);
+    const auto buffer = reserve_buffer<Scope, OfValue, V>(e, extents, at);
     if constexpr (!OfValue && is_whole<E>) add_step(&e, extents, buffer, source, at);
     else add_step(static_cast<const void*>(nullptr), extents, buffer, pack_of(source), at);
     return buffer;
+  }
+
+  template <class Scope, class E, int Rank = Scope::row_rank + Scope::frames_type::rank>
+  static coords<Rank> buffer_extents(const E& e, const site& at) {
+    coords<Rank> extents = trailing<Rank>(frame_extents<Scope>(e));
+    for (int axis = 0; axis < Scope::row_rank; ++axis) extents[axis] = at.row_extents[axis];
+    return extents;
+  }
+
+  template <class Scope, bool OfValue, class V, class E, int Rank>
+  static buffer_evaluator<V, Rank> reserve_buffer(const E& e, const coords<Rank>& extents, const site& at) {
+    coords<Rank> padded = extents;
+    index_t step = 1;
+    if constexpr (!OfValue && starts_frames<typename E::op_type>) e.op.template space_out<fuses>(padded[-1], step);
+    coords<Rank> strides = broadcast_strides(packed_strides(padded), extents);
+    strides[-1] *= step;
+    const index_t pitch = std::is_same_v<V, no_value> ? 0 : frame_size(trailing<Scope::frames_type::rank>(padded));
+    index_t& used = steps_of(at).buffer_bytes;
+    return {{{nullptr, strides}}, std::exchange(used, used + tile_row_bytes<V>(pitch)), pitch};
+  }
+
+  static tile_steps<backend_type>& steps_of(const site& at) {
+    return *static_cast<tile_steps<backend_type>*>(at.tile_steps);
   }
 
   template <class E, class V, int Rank, class Indices, class... Operands>
@@ -282,7 +317,7 @@ class lowering {
                 const indexed_pack<Indices, Operands...>& from, const site& at) {
     using Step = buffer_step<backend_type, E, V, Rank, Operands...>;
     auto& step = shared_.storage().keep(Step{{Step::fill}, e, extents, buffer, from});
-    static_cast<tile_steps<backend_type>*>(at.tile_steps)->append(step, backend_, at.rows);
+    steps_of(at).append(step, backend_, at.rows);
   }
 
   // ---- An operation and its operands.
@@ -290,10 +325,10 @@ class lowering {
   template <class Scope, class E>
   static auto inner_scope() {
     using Frames = typename Scope::frames_type;
-    if constexpr (!stays_within<Frames, E> || (!needs_stages<E> && is_cheap<E>)) {
+    if constexpr (!stays_within<Frames, E, fuses> || (!needs_stages<E> && is_cheap<E>)) {
       return scope<>{};
     } else {
-      constexpr bool may_broadcast = !Frames::is_tiled && !starts_frames<typename E::op_type> &&
+      constexpr bool may_broadcast = !Frames::is_tiled && !timed<Scope> && !starts_frames<typename E::op_type> &&
                                      (Scope::may_broadcast || may_broadcast_frames<Frames, E>);
       return scope<operand_frames<Frames, E>, Scope::row_rank, typename Scope::root, Scope::shared, may_broadcast>{};
     }
@@ -302,7 +337,7 @@ class lowering {
   template <class Scope, class E, class... Operands>
   static auto operand_form(type_list<Operands...> /*evaluators*/) {
     if constexpr (E::needs.operands == reads::in_place) return first_type<layout_of<Operands>..., by_element>{};
-    else if constexpr (E::needs.operands == reads::elsewhere) return first_type<by_element>{};
+    else if constexpr (E::needs.operands == reads::elsewhere || carries_in<Scope, E>) return first_type<by_element>{};
     else if constexpr (E::needs.operands == reads::repeatedly) return first_type<from_memory>{};
     else if constexpr (!(fused<Operands> && ...) || !starts_frames<typename E::op_type>)
       return first_type<in_any_form>{};
@@ -331,15 +366,37 @@ class lowering {
     else return e.op.template in_group<typename Frames::engine, Frames::rank>(e, item<Is>(from)...);
   }
 
+  template <class Scope, class E>
+  auto recurrence(const E& e, const site& at) {
+    return each_operand<Scope>(e, at, std::make_integer_sequence<int, E::arity>{}).apply([&](const auto&... from) {
+      return e.op.template over_time<Scope::row_rank + Scope::frames_type::rank>(e, from...);
+    });
+  }
+
+  // In a tile, the operand has windows of its own, with each of the stage's signals as several.
+  template <class Scope, class E>
+  auto of_all_channels(const E& e, site at) {
+    using Frames = typename Scope::frames_type;
+    constexpr int row_rank = operand_type<E>::rank - Frames::rank;
+    const auto& operand = operand_of(e);
+    const auto extents = leading<row_rank + 1>(extents_of(operand.shape()));
+    at = reading_all(at, e.size(), operand.size());
+    at.number = shared_.new_stage();
+    at.row_extents = extents.at;
+    at.rows = row_count(extents);
+    at.signals = row_count(leading<row_rank>(extents));
+    return pack_of(lower<scope<Frames, row_rank, typename Scope::root>>(operand, at));
+  }
+
   // The operand is a program of its own, for other rows than the stage's.
   template <class Scope, class E>
   auto looped(const E& e, const site& at) {
     using Frames = typename Scope::frames_type;
     const auto& operand = operand_of(e);
-    using Inner =
-        std::conditional_t<has_transform<E>,
-                           scope<Frames, operand_type<E>::rank - Frames::rank, typename Scope::root, Scope::shared>,
-                           scope<>>;
+    using Inner = std::conditional_t<
+        has_transform<E>,
+        scope<Frames, operand_type<E>::rank - Frames::rank, typename Scope::root::of_one_frame, Scope::shared>,
+        scope<>>;
     site inside = reading_all(at, e.size(), operand.size());
     inside.number = shared_.new_stage();
     inside.rows *= greater<index_t>(operand.extent(E::needs.loops_over), 1);

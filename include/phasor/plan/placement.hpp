@@ -4,30 +4,24 @@
 
 namespace phasor::detail {
 
-template <class Frames>
-inline constexpr bool is_tiled = false;
-template <int Rank>
-inline constexpr bool is_tiled<frames<tiled_engine, Rank>> = true;
-
 // Whether a kernel that holds these frames can do E's own work.
-template <class Frames, class E>
+template <class Frames, class E, bool Fuses>
 inline constexpr bool stays_within = false;
-template <class Engine, int Rank, class E>
-inline constexpr bool stays_within<frames<Engine, Rank>, E> = E::needs.loops_over == 0 && E::needs.axes <= Rank;
+template <class Engine, int Rank, class E, bool Fuses>
+inline constexpr bool stays_within<frames<Engine, Rank>, E, Fuses> =
+    E::needs.loops_over == 0 && (E::needs.axes <= Rank || reaches<frames<Engine, Rank>, E, Fuses>);
+
+// Whether that work is along time.
+template <class Frames, class E, bool Fuses>
+inline constexpr bool is_along_time = false;
+template <class Frames, class E, bool Fuses>
+  requires(E::needs.walks == Frames::time_axis)
+inline constexpr bool is_along_time<Frames, E, Fuses> = reaches<Frames, E, Fuses>;
 
 template <class Frames, class E>
 using operand_frames = with_added_axes<Frames, -E::needs.added_axes>;
 
-// Whether such a kernel gets from E down to one of its own transforms.
-template <class Frames, class E, bool Fuses>
-inline constexpr bool reaches = false;
-template <class Engine, int Rank, class Op, class... Operands, bool Fuses>
-inline constexpr bool reaches<frames<Engine, Rank>, node<Op, Operands...>, Fuses> =
-    starts_frames<Op> || Op::needs.loops_over != 0
-        ? std::is_same_v<frames<Engine, Rank>, frames_of<node<Op, Operands...>, Fuses>>
-        : Op::needs.axes <= Rank && (reaches<frames<Engine, Rank - Op::needs.added_axes>, Operands, Fuses> || ...);
-
-// How often it meets the node type Part on the way.
+// How often such a kernel meets the node type Part on the way from E to its transforms.
 template <class Part, class Frames, class E>
 inline constexpr index_t occurrences = 0;
 template <class Part, class Frames, class Op, class... Operands>
@@ -75,7 +69,7 @@ template <class Frames, class E, bool Fuses>
 constexpr bool is_apart() {
   if constexpr (!needs_stages<E> || reaches<Frames, E, Fuses>) return false;
   else if constexpr (ends_a_stage<E, Fuses> || stored_reference<E>) return true;
-  else return is_whole<E> && !stays_within<Frames, E> && !can_loop_over<Frames, E>;
+  else return is_whole<E> && !stays_within<Frames, E, Fuses> && !can_loop_over<Frames, E>;
 }
 
 // Whether a tile keeps E, which is a reference or is not cheap. Only a stage's own sink may add up the tile's buffers.

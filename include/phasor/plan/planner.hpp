@@ -6,7 +6,7 @@
 //   scratch(bytes), zero(data, bytes)   memory that lasts until the assignment ends
 //   table<Real>(table)                  a constant table in the backend's memory
 //   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range)
-//   rows(row_kernel), tiles(tile_stage)
+//   rows(row_kernel), over_time(time_kernel, timeline), tiles(tile_stage or time_tile_stage)
 //   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
 #include <phasor/expr/resolve.hpp>
@@ -15,6 +15,7 @@
 #include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/lowering.hpp>
 #include <phasor/plan/tile_stage.hpp>
+#include <phasor/plan/time_planner.hpp>
 
 namespace phasor::detail {
 
@@ -62,12 +63,30 @@ class planner {
     } else {
       if (const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e)) return *known;
       const auto to = aligned_scratch<V>(e.shape());
-      if constexpr (E::needs.loops_over != 0) plan_passes(destination_of(to), e);
-      else if (is_sum_of_nothing(e)) backend_.zero(to.op.data, bytes_of<V>(with_aligned_rows<V>(e.shape())));
-      else plan_into(to, e);
+      const earlier_stages nested{*this};
+      if constexpr (E::needs.loops_over != 0 && !accumulates<E, fuses>) {
+        if constexpr (!is_tiled<frames_of<E, fuses>>) plan_passes(destination_of(to), e);
+        else if (operand_of(e).size() == 0) plan_passes(destination_of(to), e);
+        else plan_into(to, e);
+      } else if (is_sum_of_nothing(e)) {
+        backend_.zero(to.op.data, bytes_of<V>(with_aligned_rows<V>(e.shape())));
+      } else {
+        plan_into(to, e);
+      }
       if constexpr (explains) backend_.note_scratch(description_of<E>(), e.shape(), sizeof(V), why);
       return shared_.add(shared_values::everywhere, e, strided<V, E::rank>{to.op.data, to.op.strides});
     }
+  }
+
+  // The evaluator of a reduction over time, whose partial results come from its operand's own stage.
+  template <class E>
+  auto accumulated(const E& e, bool is_broadcast) {
+    whole_passes<planner> run{{{}, &backend_}, *this};
+    using Totals = decltype(e.op.accumulated(run, e, shared_.storage()));
+    Totals* totals = shared_.find<Totals>(shared_values::everywhere, e);
+    if (!totals) totals = &shared_.add(shared_values::everywhere, e, e.op.accumulated(run, e, shared_.storage()));
+    totals->reduce_until(run, is_broadcast ? 1 : segment_pieces);
+    return *totals;
   }
 
   // ---- For whole_passes.
@@ -82,6 +101,8 @@ class planner {
   template <class E, class V = typename E::value_type>
   strided<V, E::rank> by_product(const E& e) {
     if (shared_.find<strided<V, E::rank>>(shared_values::everywhere, e)) return {};
+    if (const auto* const place = shared_.find<awaited<V, E::rank>>(shared_values::everywhere, e); place && depth_ == 0)
+      return shared_.add(shared_values::everywhere, shared_.storage().keep(e), strided<V, E::rank>{*place});
     const auto to = aligned_scratch<V>(e.shape());
     if constexpr (explains)
       backend_.note_scratch("the last state", e.shape(), sizeof(V), {"it", "may be wanted too"}, true);
@@ -93,6 +114,15 @@ class planner {
   static constexpr bool fuses = Backend::fuses, explains = explaining<Backend>;
 
   lowering<planner> lowerer() { return {*this, backend_, shared_}; }
+  time_planner<planner> over_time() { return {*this, backend_, shared_}; }
+
+  // While it lasts, the stage being planned is not a result's last.
+  struct earlier_stages {
+    planner& of;
+    explicit earlier_stages(planner& running) : of{running} { ++of.depth_; }
+    earlier_stages(const earlier_stages&) = delete;
+    ~earlier_stages() { --of.depth_; }
+  };
 
   // ---- Destinations.
 
@@ -108,6 +138,10 @@ class planner {
   void assign_apart(const tied<Leaves...>& to, const tied<Es...>& from) {
     tied<Leaves...> targets = to;
     bool waits[sizeof...(Leaves)]{};
+    unrolled<sizeof...(Leaves)>([&](auto index) {
+      constexpr int i = decltype(index)::value;
+      if constexpr (i > 0) await_state(item<i>(to.parts), item<i>(from.parts), from);
+    });
     unrolled<sizeof...(Leaves)>([&](auto index) {
       constexpr int i = decltype(index)::value;
       auto& target = item<i>(targets.parts);
@@ -132,6 +166,28 @@ class planner {
     });
   }
 
+  // The destination of a last state, which the recurrence may write as it goes.
+  template <class V, int Rank>
+  struct awaited : strided<V, Rank> {};
+
+  // It may if nothing reads the destination but that recurrence, as its initial state in the first result.
+  template <class Leaf, class E, class... Es>
+  void await_state(const Leaf& to, const E& e, const tied<Es...>& all) {
+    using V = element_t<Leaf>;
+    if constexpr (E::needs.gives_state && E::rank == Leaf::rank && std::is_same_v<V, typename E::value_type>) {
+      index_t other_reads = all.parts.apply([&](const Es&... es) { return (count_reads(to, es) + ...); });
+      const auto discount = [&]<class N>(const N& part) {
+        if constexpr (requires { requires std::is_same_v<decltype(part.op.last_state(part)), E>; })
+          if (same_values(part.op.last_state(part), e) && is_same_array(to, item<0>(part.operands))) --other_reads;
+      };
+      for_each_node(item<0>(all.parts), discount);
+      discount(e);
+      if (other_reads == 0 && to.shape() == e.shape())
+        shared_.add(shared_values::everywhere, resolved<false>(e, shared_.storage()),
+                    awaited<V, E::rank>{{to.op.data, to.op.strides}});
+    }
+  }
+
   // Exchanging or dropping axes of the result is the opposite view of the destination. And a value that a let stores
   // can use the user's destination, if nothing in the `whole` expression reads that, and be finished in place.
   template <bool IsUsers = false, class Leaf, class E, class Whole = void>
@@ -147,8 +203,11 @@ class planner {
       if (value.shape() != to.shape() || reads_from(to, *whole) ||
           shared_.find<Place>(shared_values::everywhere, value))
         return plan(destination_of(to), e);
-      plan_into(make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}}),
-                value);
+      {
+        const earlier_stages nested{*this};
+        plan_into(make_node(memory_op<element_t<Leaf>, Leaf::rank>{to.op.data, to.shape(), to.op.strides, {}, {}}),
+                  value);
+      }
       if constexpr (explains)
         backend_.note_in_place(description_of<operand_type<Stored>>(), why_apart<Stored, fuses>({}));
       const Place& place = shared_.add(shared_values::everywhere, value, Place{to.op.data, to.op.strides});
@@ -170,7 +229,9 @@ class planner {
   void plan(const Destination& to, const E& e) {
     if (row_count(to.extents) == 0 || to.extents[-1] == 0) return;
     if constexpr (has_frames<E, fuses> && greater(E::rank, 1) == Destination::rank) {
-      plan_frames(to, e);
+      auto timed = over_time();
+      if (timed.takes(e, [&](const auto& frames) { timed.store(to, frames); })) return;
+      if constexpr (!needs_other_frames<frames_of<E, fuses>, E, fuses>) plan_frames(to, e);
     } else if constexpr (!has_frames<E, fuses> && !std::is_void_v<sink_of<E, fuses>>) {
       plan_sink<sink_of<E, fuses>>(to, e);
     } else if constexpr (!has_frames<E, fuses> && has_columns<E, fuses>) {
@@ -178,9 +239,15 @@ class planner {
       plan(viewed_destination(exchange, to), shared_.storage().keep(turned(exchange, e)));
     } else {
       using V = typename E::value_type;
-      if constexpr (is_whole<E> && std::is_same_v<Destination, destination<E::rank, V>>)
-        if (to.extents == extents_of(e.shape()) && !shared_.find<strided<V, E::rank>>(shared_values::everywhere, e))
-          return plan_passes(to, e);
+      if constexpr (is_whole<E> && !accumulates<E, fuses> && std::is_same_v<Destination, destination<E::rank, V>>) {
+        const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e);
+        const strided<V, E::rank>& array = item<0>(to.arrays);
+        if (known && known->data == array.data && known->strides == array.strides) return;
+        if (!known && to.extents == extents_of(e.shape())) {
+          if constexpr (sums_up_time<E, fuses>) return over_time().last_state(to, e);
+          else return plan_passes(to, e);
+        }
+      }
       stage next{backend_, to};
       const auto source = lowerer().lower(e, next.root(has_frames<E, fuses> ? it_is_broadcast : reason{}));
       next.write([&](const Destination& safe) { pointwise_stage(backend_, safe, source); });
@@ -239,12 +306,20 @@ class planner {
     extents[-2] = geometry.frames;
     extents[-1] = geometry.width;
     const site at_rows{&next, static_cast<double>(shape<Destination::rank + 1>{extents}.size())};
-    if constexpr (Frames::is_tiled) {
+    const auto above = [&](const auto& sum) {
+      return lowered_above<Sink>(e, next.root(), [&](const Sink&, const site&) { return sum; });
+    };
+    auto timed = over_time();
+    if (timed.takes(rows, [&](const auto& frames) { timed.overlap_add(next, sink, frames, extents, at_rows, above); }))
+      return;
+
+    if constexpr (needs_other_frames<Frames, operand_type<Sink>, fuses>) {
+      return;
+    } else if constexpr (Frames::is_tiled) {
       tile_steps<Backend> steps;
       const auto frames =
           lowerer().template lower<scope<Frames, Destination::rank>>(rows, on_rows(at_rows, extents, &steps));
-      const auto source = lowered_above<Sink>(
-          e, next.root(), [&](const Sink&, const site&) { return sink.op.lower(backend_, sink, frames); });
+      const auto source = above(sink.op.lower(backend_, sink, frames));
       next.write([&](const Destination& safe) {
         backend_.tiles(tile_stage{safe, source, steps, row_count(extents), geometry});
       });
@@ -255,8 +330,7 @@ class planner {
         if constexpr (!fused<Root>)
           if (geometry.width > Layout::size)
             return plan_after < Sink, !fused<Root> && std::is_same_v < E, Sink >> (to, e);
-        const auto epilogue = lowered_above<Sink>(
-            e, next.root(), [](const Sink&, const site&) { return sink_value<typename Sink::value_type>{}; });
+        const auto epilogue = above(sink_value<typename Sink::value_type>{});
         next.write([&](const Destination& safe) {
           launch<Frames>(program, sink.op.template sink<Layout>(backend_, sink, epilogue, safe), extents, next);
         });
@@ -311,11 +385,11 @@ class planner {
     at.stage->slot_bytes = 0;
     at.stage->guessed_wrong = false;
     lowering<planner> lower = lowerer();
-    using Scope = scope<Frames, Rank - 1, fused_root<Frames, E, Guesses>>;
+    using Scope = scope<Frames, Rank - 1, stage_root<(Guesses ? holding::by_type : holding::by_value), Frames, E>>;
     const auto program = lower.program_of(lower.template lower<Scope>(e, at), at);
     if (!at.stage->guessed_wrong) return f(program);
     if constexpr (Guesses && decltype(program)::guesses) with_program<Frames, false>(e, root, extents, f);
-    else throw error{"phasor cannot tell two lets of this formula apart, so evaluate() the value of one first"};
+    else throw lets_look_alike();
   }
 
   template <class Frames, class Program, class Sink, int Rank>
@@ -341,6 +415,7 @@ class planner {
 
   Backend& backend_;
   shared_values shared_;
+  int depth_ = 0;
 };
 
 }  // namespace phasor::detail

@@ -3,6 +3,7 @@
 #include <iosfwd>
 #include <phasor/plan/planner.hpp>
 #include <phasor/plan/run_length.hpp>
+#include <phasor/plan/time_launches.hpp>
 #include <string>
 #include <vector>
 
@@ -104,7 +105,7 @@ class note_taker {
     add_stage(1, message({"fused: ", steps, kernel.sink.name, "; ", kernel.rows,
                           Kernel::design::takes_columns ? " columns, " : " rows, ", Kernel::design::threads,
                           " threads each"}));
-    if (kernel.slot_bytes <= Kernel::most_shared_slot_bytes) return;
+    if (kernel.slot_bytes <= Kernel::layout::most_shared_slot_bytes) return;
     kernel.per_block = Kernel::shape_within(INT32_MAX);
     kernel.run = run_within_spill_budget(1, kernel.rows, kernel.slot_bytes * kernel.pieces());
     notes.scratch_bytes += kernel.spilled_bytes();
@@ -112,7 +113,25 @@ class note_taker {
            {"keeps its frames in ", kernel.spilled_bytes(), " bytes, because they are too large for shared memory"});
   }
 
-  // Counts the passes of one tile.
+  template <class Kernel>
+  void over_time(Kernel kernel, const timeline& time) {
+    const time_plan plan = plan_launches(kernel, time, usual_shared_bytes, gpu_window_bytes);
+    std::string steps;
+    note_fused(kernel, steps);
+    steps += message({kernel.sink.name, "; ", time.signals, time.signals == 1 ? " signal, " : " signals, "});
+    if (!plan.in_phases())
+      return add_stage(1, message({"fused over time: ", steps, plan.per_block.groups, " frames at a time in a block"}));
+    index_t launches = 0;
+    for_each_phase(kernel, time, plan, [&] { ++launches; });
+    add_stage(launches,
+              message({"tiles of time: ", steps, plan.span_length, " frames at a time, with a launch for each step"}));
+    const std::size_t bytes = plan.window_bytes() + (plan.spills ? kernel.spilled_bytes() : 0);
+    notes.scratch_bytes += bytes;
+    append(notes.reasons.back(),
+           {"keeps a tile in ", bytes, " bytes, because ", plan.why_phases.subject, " ", plan.why_phases.predicate});
+  }
+
+  // Counts the passes of tiles.
   struct tile_worker {
     std::string passes{};
     index_t kernels = 0, cufft_calls = 0;
@@ -135,12 +154,19 @@ class note_taker {
   template <class Stage>
   void tiles(Stage stage) {
     stage.fit_tiles(gpu_tile_bytes);
-    tile_worker one;
-    stage.fill_buffers(one, static_cast<std::byte*>(scratch(stage.scratch_bytes())), 0, 1);
-    notes.cufft_calls += one.cufft_calls * stage.tiles();
-    add_stage((one.kernels + 1) * stage.tiles() + stage.carrying_tiles(),
-              message({"tiled: ", one.passes, "pointwise; ", stage.rows(), " rows in ", stage.tiles(),
-                       stage.tiles() == 1 ? " tile" : " tiles"}));
+    tile_worker one, all;
+    auto* const memory = static_cast<std::byte*>(scratch(stage.scratch_bytes()));
+    if constexpr (requires { stage.carrying_tiles(); }) {  // they are all alike
+      stage.fill_buffers(one, memory, 0, 1);
+      one.add_kernel("pointwise");
+      all = {{}, one.kernels * stage.tiles() + stage.carrying_tiles(), one.cufft_calls * stage.tiles()};
+    } else {
+      stage.run(one, 0, memory);
+      for (index_t tile = 0; tile < stage.tiles(); ++tile) stage.run(all, tile, memory), all.passes.clear();
+    }
+    notes.cufft_calls += all.cufft_calls;
+    add_stage(all.kernels, message({"tiled: ", one.passes.substr(0, one.passes.size() - 2), "; ", stage.rows(),
+                                    " rows in ", stage.tiles(), stage.tiles() == 1 ? " tile" : " tiles"}));
     append(notes.reasons.back(), {"keeps a tile of ", stage.capacity(), " rows in ", stage.scratch_bytes(),
                                   " bytes, because a length that is not fixed<N> goes through cuFFT"});
   }

@@ -14,13 +14,30 @@ struct scope {
   static constexpr bool may_broadcast = MayBroadcast;
 };
 
-// The root of a fused stage. `Guesses` takes equal types for equal values, which lets them stay in registers.
-template <class Frames, class E, bool Guesses>
-struct fused_root {
-  static constexpr bool guesses = Guesses;
-  template <class Part>
-  static constexpr index_t occurrences_of = occurrences<Part, Frames, E>;
+// How a stage holds a value that it uses several times.
+enum class holding : unsigned char {
+  by_type,   // equal types are taken for equal values, which lets them stay in registers
+  by_value,  // each distinct value has a slot or a buffer
+  over_time  // each has a window of frames
 };
+
+// The expressions that a stage computes.
+template <holding Holds, class Frames, class... Es>
+struct stage_root {
+  static constexpr holding holds = Holds;
+  template <class Part>
+  static constexpr index_t occurrences_of = (occurrences<Part, Frames, Es> + ...);
+
+  // For a loop over channels.
+  using of_one_frame = stage_root<(Holds == holding::over_time ? holding::by_value : Holds), Frames, Es...>;
+};
+
+template <class Scope>
+concept timed = Scope::root::holds == holding::over_time;
+
+// Whether the stage carries E's state from frame to frame.
+template <class Scope, class E>
+concept carries_in = timed<Scope> && E::needs.carries && E::needs.walks == Scope::frames_type::time_axis;
 
 // How an operation takes an operand, if not as a fragment in one layout.
 struct in_any_form {};

@@ -6,6 +6,13 @@
 
 namespace phasor::detail {
 
+// A kernel's step, and which of its type it is.
+template <class Step>
+struct numbered {
+  Step step;
+  int instance;
+};
+
 class shared_values {
  public:
   // Scratch serves the whole assignment. Buffers and slots serve one stage, which has a number of its own.
@@ -15,18 +22,18 @@ class shared_values {
   arena& storage() { return storage_; }
 
   template <class Place, class E>
-  const Place* find(int stage, const E& e) const {
+  Place* find(int stage, const E& e) const {
     for (const entry* seen = newest_; seen; seen = seen->older)
       if (seen->stage == stage && seen->place_type == &type_id<Place> && seen->node_type == &type_id<E> &&
           same_values(e, *static_cast<const E*>(seen->node)))
-        return static_cast<const Place*>(seen->place);
+        return static_cast<Place*>(seen->place);
     return nullptr;
   }
 
   // e must last as long as this does.
   template <class Place, class E>
-  const Place& add(int stage, const E& e, const Place& place) {
-    const Place& copy = storage_.keep(place);
+  Place& add(int stage, const E& e, const Place& place) {
+    Place& copy = storage_.keep(place);
     newest_ = &storage_.keep(entry{newest_, stage, &type_id<Place>, &type_id<E>, &copy, &e});
     return copy;
   }
@@ -52,7 +59,8 @@ class shared_values {
     entry* older;
     int stage;
     const char *place_type, *node_type;
-    const void *place, *node;
+    void* place;
+    const void* node;
   };
 
   arena storage_;

@@ -4,6 +4,7 @@
 #include <phasor/kernels/passes.hpp>
 #include <phasor/plan/aliasing.hpp>
 #include <phasor/plan/reasons.hpp>
+#include <phasor/plan/timeline.hpp>
 
 namespace phasor::detail {
 
@@ -31,6 +32,15 @@ struct findings {
   index_t slot_bytes = 0;
 };
 
+inline void require_small_frame(index_t elements) {
+  if (elements > INT32_MAX / 2)
+    fail<shape_error>({"a frame of ", elements, " elements is too large for a fused kernel, so evaluate() it first"});
+}
+
+inline error lets_look_alike() {
+  return error{"phasor cannot tell two lets of this formula apart, so evaluate() the value of one first"};
+}
+
 // What lowering knows at run time about the place of a node in its stage.
 struct site {
   findings* stage;
@@ -39,8 +49,10 @@ struct site {
   reason why{};          // there are no frames here
   int number = 0;        // of the stage, for shared_values
   const index_t* row_extents = nullptr;
-  index_t rows = 1;
+  index_t rows = 1, signals = 1;
   void* tile_steps = nullptr;
+  timeline* time = nullptr;
+  time_reach reach{};  // of the stage's result into the node
 };
 
 template <class Backend, int Rank, class... T>

@@ -23,15 +23,14 @@ class tile_stage {
 
   template <class F>
   void for_each_transform(const F& f) {
-    for (tile_step<Backend>* step = steps_.first; step; step = step->next)
-      if (step->transform.n > 0) f(step->transform);
+    steps_.for_each_transform(f);
   }
 
   // Tiles hold a power of two of rows, so that few FFT plans serve every shape.
   void fit_tiles(std::size_t budget, index_t least_rows = 1) {
     const index_t halo = overlap_.halo();
     capacity_ = 1;
-    while (capacity_ < rows_ && (capacity_ < least_rows || bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
+    while (capacity_ < rows_ && (capacity_ < least_rows || steps_.bytes_for(2 * capacity_) <= budget)) capacity_ *= 2;
     carries_ = capacity_ < rows_ && capacity_ < 4 * halo;
     if (carries_) capacity_ = lesser(capacity_, ceil_pow2(overlap_.frames));
     while (carries_ && capacity_ > least_rows && scratch_bytes() > budget) capacity_ /= 2;
@@ -42,11 +41,14 @@ class tile_stage {
   index_t tiles() const { return rows_ / series_rows() * tiles_in_series(); }
   index_t capacity() const { return capacity_; }
   index_t rows_in_last_tile() const { return rows_ - first_row(tiles() - 1); }
-  std::size_t scratch_bytes() { return bytes_for(capacity_) + 2 * carried_bytes(); }
+  std::size_t scratch_bytes() { return steps_.bytes_for(capacity_) + 2 * carried_bytes(); }
 
   // How many tiles hand on their sums, which takes a pass of its own; and over how many a frame's terms are handed on.
   index_t carrying_tiles() const { return carries_ ? tiles() - rows_ / overlap_.frames : 0; }
   index_t reach() const { return carries_ ? ceil_div(overlap_.halo(), step_) : 0; }
+
+  // A task starts by catching up over the reach of the carried sums, so it takes several times as many tiles.
+  index_t tiles_in_task(index_t share) const { return greater<index_t>(clamped(share, reach(), 16 * reach()), 1); }
 
   // The worker has pointwise, reduce and recur like a backend, zero(data, bytes) and fft<Real>(tile_fft, in, out,
   // rows). The scratch must come from the tile before, or from `catch_up`.
@@ -66,12 +68,7 @@ class tile_stage {
   // Also points the last pass at them.
   template <class Worker>
   void fill_buffers(Worker& worker, std::byte* scratch, index_t first, index_t end) {
-    std::byte* const buffers = scratch + steps_.work_bytes * capacity_;
-    for (tile_step<Backend>* step = steps_.first; step; step = step->next) {
-      tile_passes<Backend> run{{{first, end, rows_}, &worker}, nullptr, step->transform, scratch, capacity_};
-      step->run(*step, run, buffers);
-    }
-    point_at_tile(source_, buffers, capacity_, first);
+    point_at_tile(source_, steps_.fill(worker, {first, end, rows_}, {}, scratch, capacity_), capacity_, first);
   }
 
  private:
@@ -131,12 +128,7 @@ class tile_stage {
     return row / overlap_.frames * overlap_.length + overlap_.first_finished_by(row % overlap_.frames);
   }
 
-  // Scratch is a work area, which the steps use in turn, then the buffers, then two rows of carried sums, which the
-  // tiles use in turn.
-  std::size_t bytes_for(index_t rows) const {
-    return ceil_div<std::size_t>(checked_size("fft", rows, steps_.work_bytes + steps_.buffer_bytes), 256) * 256;
-  }
-
+  // After the steps' scratch come two rows of carried sums, which the tiles use in turn.
   std::size_t carried_bytes() {
     std::size_t bytes = 0;
     for_each_evaluator(source_, [&]<class E>(const E& /*sum*/) {
@@ -145,7 +137,7 @@ class tile_stage {
     return carries_ ? ceil_div<std::size_t>(bytes, 256) * 256 : 0;
   }
   std::byte* carried_into(index_t tile, std::byte* scratch) {
-    return scratch + bytes_for(capacity_) + tile % 2 * carried_bytes();
+    return scratch + steps_.bytes_for(capacity_) + tile % 2 * carried_bytes();
   }
 
   Destination to_;

@@ -1,0 +1,172 @@
+// A reduction over the frames of a transform. Its own stage accumulates each segment of frames, as a recurrence, and
+// the few totals are combined where they are used. The order depends only on the shape.
+#pragma once
+#include <phasor/core/arena.hpp>
+#include <phasor/expr/frames.hpp>
+#include <phasor/kernels/frame_loops.hpp>
+#include <phasor/kernels/recurrence.hpp>
+#include <phasor/kernels/reduction.hpp>
+
+namespace phasor::detail {
+
+// ---- Segments.
+
+// Short pieces are totalled first, so that a long segment does not drift.
+template <class V>
+struct running_total {
+  V piece, total;
+};
+template <class V>
+struct number_traits<running_total<V>> {
+  static constexpr bool has_real = false, has_imag = false;
+  using precision = precision_t<V>;
+};
+
+template <class V, class F>
+struct accumulating_step {
+  F combiner;
+  V identity;
+
+  PHASOR_DETAIL_INLINE void operator()(running_total<V>& state, const V& term, bool ends_piece) const {
+    state.piece = call<V>(combiner, state.piece, term);
+    if (ends_piece) state = {identity, finished(state)};
+  }
+  PHASOR_DETAIL_INLINE V finished(const running_total<V>& state) const {
+    return call<V>(combiner, state.total, state.piece);
+  }
+};
+
+template <int Axis>
+struct piece_ends {
+  using value_type = bool;
+  static constexpr index_t piece = 128;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE bool at(const coords<R>& position) const {
+    return (position[Axis] & (piece - 1)) == piece - 1;
+  }
+};
+
+template <int Axis, class Reducing>
+struct segment_totals_op : Reducing {
+  static constexpr footprint needs{.axes = -Axis,
+                                   .operands = reads::elsewhere,
+                                   .result = gives::whole_result,
+                                   .walks = Axis,
+                                   .carries = true,
+                                   .gives_state = true};
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& from) const {
+    return with_extent(from, Axis, greater<index_t>(ceil_div(from[Axis], segment_of(from)), 1));
+  }
+
+  template <class E>
+  static index_t length_of(const E& e) {
+    return operand_of(e).extent(Axis);
+  }
+
+  template <int Rank, class E, class Operand, class V = typename E::value_type>
+  auto over_time(const E& e, const Operand& operand) const {
+    const V identity = this->reducer.value.template identity<V>();
+    return recurrence_over<Axis>(extents_of(operand_of(e).shape()), segment_of(operand_of(e).shape()),
+                                 accumulating_step<V, decltype(this->combiner())>{this->combiner(), identity},
+                                 scalar_evaluator<running_total<V>>{{identity, identity}},
+                                 bundled(this->template terms<V>(operand), one_per_row<piece_ends<Axis>>{}),
+                                 strided<no_value, Rank>{}, strided<V, Rank>{});
+  }
+
+ private:
+  // Enough segments to fill a GPU, each long enough to outweigh storing its totals.
+  template <int Rank>
+  static index_t segment_of(const shape<Rank>& from) {
+    constexpr index_t enough = 2048, shortest = 32, unit = 8;
+    const index_t signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
+    return ceil_div(greater(ceil_div(from[Axis], greater<index_t>(enough / signals, 1)), shortest), unit) * unit;
+  }
+};
+
+// ---- Their totals.
+
+// Combines `terms` stored totals for each element. Unless it `Keeps` the time axis, positions lack that.
+template <class V, int Rank, axis_set Axes, int TimeAxis, bool Keeps, class F>
+struct totals_evaluator {
+  using value_type = V;
+  using functor_arguments = type_list<const V, const V>;
+  F functor;
+  V identity;
+  coords<Rank> results{}, terms{};  // along each axis, one of the two is 1
+  strided<const V, Rank> totals{};  // with strides between results
+  coords<Rank> steps{};             // between terms
+  index_t count = 0;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+    const V* const first = address(position);
+    V total = *first;
+    coords<Rank + 1> term{};
+    PHASOR_DETAIL_ROLLED
+    for (index_t i = 1; i < count; ++i) {
+      next_row(term, leading<Rank + 1>(terms));
+      total = call<V>(functor, total, first[dot(leading<Rank>(term), steps)]);
+    }
+    return total;
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& /*position*/, index_t /*count*/) const {
+    return count == 1 && totals.has_unit_stride();
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(const coords<R>& position) const {
+    return [first = address(position)](place offset) { return *offset.in(first); };
+  }
+
+  // Passes of a reduction, until no more than so many terms are left.
+  template <class Run>
+  void reduce_until(Run& run, index_t most) {
+    while (count > most && frame_size(results) > 0) {
+      memory_evaluator<V, Rank> all{totals};
+      for (int axis = 0; axis < Rank; ++axis) all.memory.strides[axis] += steps[axis];
+      reduction<V, Rank, Axes, F, decltype(all)> pass{functor, identity, terms, {{all}}};
+      coords<Rank> extents = results;
+      extents[innermost(Axes)] = pass.cut_into_segments(row_count(results));
+      const strided<V, Rank> partial = run.template scratch<V>(extents);
+      run.reduce(destination<Rank, V>{extents, {{partial}}}, pass);
+      read(partial.data, extents, partial.strides);
+    }
+  }
+
+  void read(const V* data, const coords<Rank>& extents, const coords<Rank>& strides) {
+    results = collapsed(extents, Axes);
+    terms = collapsed(extents, ~Axes);
+    count = frame_size(terms);
+    totals = {data, broadcast_strides(strides, results)};
+    steps = broadcast_strides(strides, terms);
+  }
+
+ private:
+  template <int R>
+  PHASOR_DETAIL_INLINE const V* address(const coords<R>& position) const {
+    if constexpr (Keeps) return totals.address(position);
+    else return totals.address(with_axis<TimeAxis>(position, 0));
+  }
+};
+
+template <axis_set Axes, int TimeAxis, bool Keeps, class Run, class Op, class E>
+auto accumulate(Run& run, const Op& op, const E& operand, arena& storage) {
+  using Segments = segment_totals_op<TimeAxis, typename Op::reducing_type>;
+  const auto& segments = storage.keep(make_node(Segments{op}, operand));
+  using V = typename node<Segments, E>::value_type;
+  totals_evaluator<V, E::rank, Axes, TimeAxis, Keeps, decltype(op.combiner())> all{
+      op.combiner(), op.reducer.value.template identity<V>()};
+  const auto array = run.planner.stored(segments, {"each segment of frames", "has a total of its own"});
+  coords<E::rank> extents = segments.shape(), strides = array.strides;
+  if constexpr ((Axes & axis_bit(-1)) != 0) {  // a pass is fastest along rows
+    std::swap(extents[TimeAxis], extents[-1]);
+    std::swap(strides[TimeAxis], strides[-1]);
+  }
+  all.read(array.data, extents, strides);
+  return all;
+}
+
+}  // namespace phasor::detail

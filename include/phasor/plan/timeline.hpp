@@ -1,0 +1,76 @@
+// All the windows of a stage that goes through time, and what they mean for cutting it up.
+#pragma once
+#include <phasor/kernels/time_window.hpp>
+#include <utility>
+
+namespace phasor::detail {
+
+struct listed_window {
+  time_window* window;
+  listed_window* next;
+};
+
+class timeline {
+ public:
+  index_t signals = 0, frames = 0;  // of the stage
+
+  void add(listed_window& added) { added.next = std::exchange(newest_, &added); }
+
+  template <class F>
+  void for_each(const F& f) const {
+    for (const listed_window* each = newest_; each; each = each->next) f(*each->window);
+  }
+
+  // Wider than the result where a recurrence has to start before it, or to go on after it. Never empty, since a
+  // recurrence over no frames still has a last state.
+  time_span span() const {
+    time_span all{0, greater<index_t>(frames, 1)};
+    for_each([&](const time_window& window) {
+      if (window.state_bytes == 0) return;
+      all = {lesser(all.begin, -window.reach.first), greater(all.end, window.frames - window.reach.last)};
+    });
+    return all;
+  }
+
+  // The span can be cut at multiples of this into parts that need nothing from each other.
+  index_t period() const {
+    index_t period = 1;
+    for_each([&](const time_window& window) {
+      if (window.state_bytes > 0) period = greater(period, window.row_bytes == 0 ? window.segment : span().size());
+    });
+    return period;
+  }
+
+  // Whether a recurrence makes each signal one part.
+  bool is_serial() const { return period() > 1 && period() >= span().size(); }
+
+  index_t widest_row_bytes() const {
+    index_t most = 0;
+    for_each([&](const time_window& window) { most = greater(most, window.row_bytes); });
+    return most;
+  }
+
+  index_t halo() const {
+    index_t most = 0;
+    for_each([&](const time_window& window) { most = greater(most, window.halo()); });
+    return most;
+  }
+
+  index_t most_channels() const {
+    index_t most = 1;
+    for_each([&](const time_window& window) { most = greater(most, window.channels); });
+    return most;
+  }
+
+  // The most frames that a window holds for a span of this length.
+  index_t rows_for(index_t length) const {
+    index_t most = 1;
+    for_each([&](const time_window& window) { most = greater(most, window.row_bytes ? window.rows_for(length) : 0); });
+    return most;
+  }
+
+ private:
+  listed_window* newest_ = nullptr;
+};
+
+}  // namespace phasor::detail
