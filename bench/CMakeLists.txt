@@ -4,12 +4,12 @@ include_directories(.)
 link_libraries(phasor::phasor)
 
 # Workloads run in the order of their files: the headlines first, in case a run or a peer is cut short.
-set(headlines transforms masks log_mel griffin_lim convolution ctc)
+set(headlines transforms masks log_mel griffin_lim convolution ctc across_frames)
 list(TRANSFORM headlines REPLACE "(.+)" "workloads/\\1.cpp")
 file(GLOB workloads RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS workloads/*.cpp)
 list(PREPEND workloads ${headlines})
 list(REMOVE_DUPLICATES workloads)
-set(baselines baselines/convolution.cpp baselines/spectral.cpp)
+set(baselines baselines/across_frames.cpp baselines/convolution.cpp baselines/spectral.cpp)
 
 add_library(bench_harness STATIC harness/measure.cpp harness/referee.cpp ../tests/support/ctc_reference.cpp)
 target_compile_options(bench_harness PRIVATE -O2)

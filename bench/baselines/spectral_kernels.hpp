@@ -128,7 +128,8 @@ struct alignas(8) band_span {
 };
 
 // Weights are [tap][band], so that adjacent threads read adjacent ones.
-struct log_mel_kernel {
+template <bool TakesLog>
+struct mel_kernel {
   const float* spectrum;
   const band_span* spans;
   const float* weights;
@@ -145,9 +146,9 @@ struct log_mel_kernel {
       sum += (bin.at[0] * bin.at[0] + bin.at[1] * bin.at[1]) * weights[tap * mel_bands + band];
     }
 #ifdef __CUDA_ARCH__
-    y[thread] = __log10f(fmaxf(sum, 1e-10F));
+    y[thread] = TakesLog ? __log10f(fmaxf(sum, 1e-10F)) : sum;
 #else
-    y[thread] = log10f(fmaxf(sum, 1e-10F));
+    y[thread] = TakesLog ? log10f(fmaxf(sum, 1e-10F)) : sum;
 #endif
   }
 };

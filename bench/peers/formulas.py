@@ -12,6 +12,14 @@ Formula = Callable[..., Array]
 GRIFFIN_LIM_WINDOW = 1100
 GRIFFIN_LIM_MOMENTUM = 0.99
 
+# As in baselines/across_frames.hpp.
+NOISE_POWER = 50.0
+WIENER_SMOOTHING = 0.98
+SMOOTHED_FRAMES = 5
+PCEN_WEIGHT, PCEN_EPSILON, PCEN_GAIN, PCEN_BIAS = 0.025, 1e-6, 0.98, 2.0
+
+Step = Callable[[Array, Array], tuple[Array, Array]]
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -77,6 +85,14 @@ class Library:
     def zeros(self, shape: tuple[int, ...]) -> Array:
         return self.xp.zeros(shape, np.float32)
 
+    def scan(self, step: Step, state: Array, values: Array) -> Array:
+        """What `state, result = step(state, frame)` gives for each frame of [batch, frames, bins]."""
+        results = []
+        for frame in range(values.shape[1]):
+            state, result = step(state, values[:, frame])
+            results.append(result)
+        return self.xp.stack(results, 1)
+
 
 def hann(length: int, n_fft: int) -> np.ndarray:
     window = 0.5 - 0.5 * np.cos(2 * np.pi * np.arange(length) / length)
@@ -131,6 +147,66 @@ class Formulas:
 
         return formula
 
+    def wiener(self) -> Formula:
+        ops, stft, inverse = self.ops, self.stft(), self._inverse(self.size.n_fft)
+
+        def formula(x: Array) -> Array:
+            spectrum = stft(x)
+            power = ops.power(spectrum)
+            return inverse(ops.scale(spectrum, ops.scan(self._wiener_step, 0 * power[:, 0], power)))
+
+        return formula
+
+    def smooth(self) -> Formula:
+        ops, stft, inverse = self.ops, self.stft(), self._inverse(self.size.n_fft)
+        frames, reach = self.size.frames, SMOOTHED_FRAMES // 2
+
+        def formula(x: Array) -> Array:
+            spectrum = stft(x)
+            power = ops.power(spectrum)
+            margin = ops.zeros((power.shape[0], reach, power.shape[2]))
+            gain = ops.xp.concatenate([margin, power / (power + NOISE_POWER), margin], 1)
+            return inverse(
+                ops.scale(spectrum, sum(gain[:, i : i + frames] for i in range(SMOOTHED_FRAMES)) / SMOOTHED_FRAMES)
+            )
+
+        return formula
+
+    def pcen(self, weights: Array) -> Formula:
+        ops, stft = self.ops, self.stft()
+
+        def follow(level: Array, energy: Array) -> tuple[Array, Array]:
+            level = level + PCEN_WEIGHT * (energy - level)
+            return level, level
+
+        def formula(x: Array) -> Array:
+            energy = ops.power(stft(x)) @ weights.T
+            level = ops.scan(follow, 0 * energy[:, 0] + 1, energy)
+            return ops.xp.sqrt(energy / (PCEN_EPSILON + level) ** PCEN_GAIN + PCEN_BIAS)
+
+        return formula
+
+    def noise_profile(self) -> Formula:
+        stft = self.stft()
+        return lambda x: self.ops.power(stft(x)).mean(1)
+
+    def stream(self, earlier: Array) -> Formula:
+        """Each call takes the state that the earlier samples left, and is spared storing the next."""
+        ops, n, hop = self.ops, self.size.n_fft, self.size.hop
+        window = ops.upload(hann(n, n))
+
+        def push(kept: Array, clean: Array, tail: Array, chunk: Array) -> tuple[Array, ...]:
+            samples = ops.xp.concatenate([kept, chunk], 1)
+            spectrum = ops.fft.rfft(samples * window)
+            clean, gain = self._wiener_step(clean, ops.power(spectrum))
+            sums = ops.fft.irfft(ops.scale(spectrum, gain), n) * window + ops.pad(tail, 0, hop, "constant")
+            return samples[:, hop:], clean, sums[:, hop:], sums[:, :hop]
+
+        state = [earlier[:, : n - hop], ops.zeros((1, n // 2 + 1)), ops.zeros((1, n - hop))]
+        for start in range(n - hop, earlier.shape[1], hop):
+            *state, _ = push(state[0], state[1], state[2], earlier[:, start : start + hop])
+        return lambda x: push(state[0], state[1], state[2], x)[-1]
+
     def convolution(self, kernel: Array) -> Formula:
         fft = self.ops.fft
         response = fft.rfft2(kernel)
@@ -140,6 +216,12 @@ class Formulas:
         ops, n, hop = self.ops, self.size.n_fft, self.size.hop
         response = ops.fft.rfft(taps, n)
         return lambda x: ops.fft.irfft(ops.fft.rfft(ops.frame(x, n, hop)) * response, n)[..., n - hop :].reshape(1, -1)
+
+    def _wiener_step(self, clean: Array, power: Array) -> tuple[Array, Array]:
+        excess = self.ops.xp.clip(power - NOISE_POWER, 0, None)
+        estimate = WIENER_SMOOTHING * clean + (1 - WIENER_SMOOTHING) * excess
+        gain = estimate / (estimate + NOISE_POWER)
+        return gain * gain * power, gain
 
     def _forward(self, window_length: int) -> Formula:
         ops, n, hop = self.ops, self.size.n_fft, self.size.hop

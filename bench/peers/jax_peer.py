@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .formulas import Array, Formula, Library
+from .formulas import Array, Formula, Library, Step
 
 
 class Jax(Library):
@@ -33,6 +33,9 @@ class Jax(Library):
 
     def polar(self, magnitude: Array, phase: Array) -> Array:
         return jax.lax.complex(magnitude * jnp.cos(phase), magnitude * jnp.sin(phase))
+
+    def scan(self, step: Step, state: Array, values: Array) -> Array:
+        return jax.lax.scan(step, state, values.swapaxes(0, 1), unroll=8)[1].swapaxes(0, 1)
 
     def add_shifted(self, blocks: Array) -> Array:
         count = blocks.shape[2]

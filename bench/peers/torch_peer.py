@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from .formulas import GRIFFIN_LIM_MOMENTUM, GRIFFIN_LIM_WINDOW, Array, Formula, Formulas, Library, Sizes
+from .formulas import GRIFFIN_LIM_MOMENTUM, GRIFFIN_LIM_WINDOW, Array, Formula, Formulas, Library, Sizes, Step
 
 
 class TorchFormulas(Formulas):
@@ -82,6 +82,10 @@ class CompiledTorch(Torch):
 
     def power(self, spectrum: Array) -> Array:
         return torch.view_as_real(spectrum).square().sum(-1)
+
+    @torch.compiler.disable  # or else the loop over frames would be unrolled
+    def scan(self, step: Step, state: Array, values: Array) -> Array:
+        return super().scan(self.compile(step), state, values)
 
 
 class Transforms:

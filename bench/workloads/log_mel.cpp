@@ -1,18 +1,15 @@
 #include "baselines/spectral.hpp"
-#include "harness/trial.hpp"
+#include "mel.hpp"
 
 namespace bench {
 namespace {
 
 void log_mel(referee& judge, const sizes& size) {
   const auto framing = plain_framing(length_of<400>(size), size);
-  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80, .low = 0, .high = 8000});
-  const std::vector<double>& weights = mel.weights();
-  const buffer<float> for_peers{std::vector<float>(weights.begin(), weights.end())};
-  judge.add_input("weights", {for_peers.data(), {80, size.bins()}, false});
+  const ph::filterbank mel = mel_input(judge, size);
   const auto x = random_signal(judge, size);
   const auto formula = [&] { return ph::log10(ph::maximum(mel(ph::abs2(ph::stft(x, framing))), 1e-10)); };
-  contest entries = contest_of(size, formula, baseline::log_mel(size, x.data(), weights));
+  contest entries = contest_of(size, formula, baseline::log_mel(size, x.data(), mel.weights()));
   entries.tolerance = 1e-5;  // the logarithm of a faint band magnifies its error
   measure(judge, entries);
 }
