@@ -12,6 +12,18 @@ constexpr std::uint32_t chosen_bits(bool condition, std::uint32_t a, std::uint32
   return b ^ ((a ^ b) & (0U - condition));
 }
 
+// condition ? a : b, for a loop that the host should vectorise.
+template <class Real>
+PHASOR_DETAIL_INLINE Real chosen(bool condition, Real a, Real b) {
+#ifndef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>)
+    return std::bit_cast<float>(
+        chosen_bits(condition, std::bit_cast<std::uint32_t>(a), std::bit_cast<std::uint32_t>(b)));
+  else
+#endif
+    return condition ? a : b;
+}
+
 inline constexpr std::uint32_t float_sign = 0x80000000, float_infinity = 0x7F800000, float_nan = 0x7FC00000;
 
 // Within 2.1 units in the last place.

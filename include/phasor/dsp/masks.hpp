@@ -1,6 +1,7 @@
 // Masks: gains to multiply a spectrum [..., frames, bins] by. They use only public nodes, so copy one to start your
 // own.
 #pragma once
+#include <phasor/core/host_math.hpp>
 #include <phasor/dsp/filters.hpp>
 #include <phasor/math/statistics.hpp>
 #include <phasor/ops/recur.hpp>
@@ -61,8 +62,9 @@ struct decision_directed {
   Real smoothing, floor;
 
   PHASOR_HOST_DEVICE Real operator()(Real& clean, Real power, Real noise) const {
-    const Real estimate = smoothing * clean + (1 - smoothing) * (power > noise ? power - noise : 0);
-    const Real gain = noise > 0 ? std::fmax(estimate / (estimate + noise), floor) : 1;
+    const Real estimate = smoothing * clean + (1 - smoothing) * chosen<Real>(power > noise, power - noise, 0);
+    const Real share = estimate / (estimate + noise),
+               gain = chosen<Real>(noise > 0, chosen(share > floor, share, floor), 1);
     clean = gain * gain * power;
     return gain;
   }
@@ -74,7 +76,7 @@ struct follow_gate {
   Real attack, release, floor;
 
   PHASOR_HOST_DEVICE Real operator()(Real& open, Real target) const {
-    open = target + (target > open ? attack : release) * (open - target);
+    open = target + chosen(target > open, attack, release) * (open - target);
     return floor + (1 - floor) * open;
   }
 };
