@@ -24,6 +24,15 @@ struct weighted_sum {
     return static_cast<T>(sum) * scale;
   }
 
+  template <class T>
+  void side_by_side(const adjacent_neighbours<T>& around, T* results) const {
+    static_assert(adjacent_neighbours<T>::most <= block);
+    T sums[host_step]{};
+    for (int k = 0; k < around.count; ++k)
+      for (int lane = 0; lane < host_step; ++lane) sums[lane] += around[k][lane] * weights[k];
+    for (int lane = 0; lane < host_step; ++lane) results[lane] = sums[lane] * scale;
+  }
+
  private:
   static constexpr int block = 32;  // too few terms to drift
 

@@ -1,5 +1,6 @@
 // filter: a function of each element's neighbours along one axis.
 #pragma once
+#include <phasor/kernels/host_chunks.hpp>
 #include <phasor/ops/map.hpp>
 #include <phasor/ops/pad.hpp>
 
@@ -74,6 +75,51 @@ struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Operand>> {
     return call<V>(functor, around);
   }
 };
+
+// ---- On the host, a built-in functor may take `host_step` adjacent positions `side_by_side`, in vectors.
+
+// around[k] points at neighbour k of the first position, counting from the furthest back.
+template <class T>
+struct adjacent_neighbours {
+  static constexpr int most = 31;
+  const T* rows[most];
+  int count, first;
+
+  const T* operator[](int k) const { return rows[k] + first; }
+};
+
+template <class F, class T>
+concept filters_side_by_side = requires(const F& functor, const adjacent_neighbours<T>& around, T* results) {
+  functor.side_by_side(around, results);
+};
+
+template <class V, int Axis, class F, class Operand>
+inline constexpr bool has_own_loop<filter_evaluator<V, Axis, F, Operand>> = filters_side_by_side<F, V>;
+
+template <class T, int Axis, filters_side_by_side<T> F, class Operand, int Rank>
+void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<Rank>& start, int count, T* values) {
+  adjacent_neighbours<T> adjacent;
+  adjacent.count = e.reach.before + 1 + e.reach.after;
+  if (adjacent.count > adjacent.most || count < host_step || !item<0>(e.operands).memory.has_unit_stride()) {
+    for (int i = 0; i < count; ++i) values[i] = e.at(along_row(start, i));
+    return;
+  }
+
+  // The row with its padding; or across rows, the zeros that a constant padding reads.
+  T spare[host_chunk_size + adjacent_neighbours<T>::most];
+  const neighbours<T> around = e.neighbours_at(start);
+  for (int i = 0; i < count + adjacent.count - 1; ++i) spare[i] = Axis == -1 ? around[i - e.reach.before] : T{};
+  for (int k = 0; k < adjacent.count; ++k) {
+    const T* const other_row = Axis == -1 ? nullptr : neighbour_address(around, k - e.reach.before);
+    adjacent.rows[k] = other_row ? other_row : spare + k;
+  }
+  for (int done = 0; done < count; done += host_step) {
+    adjacent.first = lesser(done, count - host_step);
+    e.functor.side_by_side(adjacent, values + adjacent.first);
+  }
+}
+
+// ---- The operation.
 
 // If it `Summarises`, it gives only the first element of each line, whose neighbours are all the others. A built-in
 // functor may hold tables, and then has a `lower` and an `operator==` of its own.

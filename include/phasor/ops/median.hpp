@@ -2,7 +2,6 @@
 #pragma once
 #include <cstring>
 #include <limits>
-#include <phasor/kernels/host_chunks.hpp>
 #include <phasor/ops/filter.hpp>
 #include <phasor/ops/operators.hpp>
 #include <phasor/ops/reductions.hpp>
@@ -124,57 +123,30 @@ struct ranked : rank_search {
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
     return find(around).value;
   }
+
+  // The same insertion.
+  template <class T>
+  void side_by_side(const adjacent_neighbours<T>& around, T* results) const {
+    static_assert(adjacent_neighbours<T>::most / 2 < kept);
+    using order = order_of<T>;
+    T least[kept + 1][host_step], nans[host_step]{};
+    for (int i = 0; i <= below + 1; ++i)
+      for (T& lane : least[i]) lane = i == 0 ? order::lowest : order::highest;
+    for (int k = 0; k < around.count; ++k) {
+      T values[host_step];
+      memcpy(values, around[k], sizeof values);
+      PHASOR_DETAIL_OVER_LANES
+      for (int lane = 0; lane < host_step; ++lane) nans[lane] = is_nan(values[lane]) ? values[lane] : nans[lane];
+      for (int i = lesser(k, below) + 1; i > 0; --i) {
+        PHASOR_DETAIL_OVER_LANES
+        for (int lane = 0; lane < host_step; ++lane)
+          least[i][lane] = order::between(values[lane], least[i - 1][lane], least[i][lane]);
+      }
+    }
+    for (int lane = 0; lane < host_step; ++lane)
+      results[lane] = is_nan(nans[lane]) ? nans[lane] : least[below + 1][lane];
+  }
 };
-
-// ---- On the host, a running median of few neighbours takes a vector of positions at a time.
-
-template <class V, int Axis, class Operand>
-inline constexpr bool has_own_loop<filter_evaluator<V, Axis, ranked, Operand>> = true;
-
-// rank_search's insertion, for `host_step` positions whose neighbours at each offset are adjacent.
-template <class T>
-void rank_side_by_side(const T* const* at_offset, int offsets, int first, int below, T* results) {
-  using order = order_of<T>;
-  constexpr int kept = rank_search::kept;
-  T least[kept + 1][host_step], nans[host_step]{};
-  for (int i = 0; i <= kept; ++i)
-    for (T& lane : least[i]) lane = i < kept - below ? order::lowest : order::highest;
-  for (int offset = 0; offset < offsets; ++offset) {
-    T values[host_step];
-    memcpy(values, at_offset[offset] + first, sizeof values);
-    for (int lane = 0; lane < host_step; ++lane) nans[lane] = is_nan(values[lane]) ? values[lane] : nans[lane];
-    for (int i = lesser(kept, kept - below + offset); i >= kept - below; --i)
-      for (int lane = 0; lane < host_step; ++lane)
-        least[i][lane] = order::between(values[lane], least[i - 1][lane], least[i][lane]);
-  }
-  for (int lane = 0; lane < host_step; ++lane) results[lane] = is_nan(nans[lane]) ? nans[lane] : least[kept][lane];
-}
-
-template <class T, int Axis, class Operand, int Rank>
-void evaluate_row(const filter_evaluator<T, Axis, ranked, Operand>& e, const coords<Rank>& start, int count,
-                  T* values) {
-  constexpr int most_offsets = 2 * rank_search::kept;
-  const int offsets = e.reach.before + 1 + e.reach.after;
-  const auto& memory = item<0>(e.operands).memory;
-  if (offsets >= most_offsets || count < host_step || !memory.has_unit_stride()) {
-    for (int i = 0; i < count; ++i) values[i] = e.at(along_row(start, i));
-    return;
-  }
-
-  // The row with its padding; or across rows, the zeros that a constant padding reads.
-  T spare[host_chunk_size + most_offsets];
-  const T* at_offset[most_offsets];
-  const neighbours<T> around = e.neighbours_at(start);
-  for (int i = 0; i < count + offsets - 1; ++i) spare[i] = Axis == -1 ? around[i - e.reach.before] : T{};
-  for (int offset = 0; offset < offsets; ++offset) {
-    const T* const other_row = Axis == -1 ? nullptr : neighbour_address(around, offset - e.reach.before);
-    at_offset[offset] = other_row ? other_row : spare + offset;
-  }
-  for (int done = 0; done < count; done += host_step) {
-    const int first = lesser(done, count - host_step);
-    rank_side_by_side(at_offset, offsets, first, e.functor.below, values + first);
-  }
-}
 
 // The middle one of the neighbours, or the mean of the middle two.
 struct middle : rank_search {
