@@ -28,6 +28,7 @@ struct idle_queue {
   static std::shared_ptr<void> allocate(std::size_t bytes) { return {std::malloc(bytes), std::free}; }
   static std::shared_ptr<void> constant(const void* /*data*/, std::size_t bytes) { return allocate(bytes); }
   static void zero(void* /*data*/, std::size_t /*bytes*/) {}
+  static int multiprocessors() { return 132; }
   static int most_shared_bytes() { return 227 << 10; }
   static ph::index_t resident_blocks(const void* /*kernel*/, const ph::detail::block_needs& /*needs*/) { return 528; }
 

@@ -45,16 +45,28 @@ TEST_CASE_TEMPLATE("medians in every order", T, float, double, int) {
       ph::assign(ex, median, ph::median(x, ph::keepdims));
       CHECK(ph::to_vector(ex, median)[0] == (lower == upper ? upper : lower / 2 + upper / 2));
 
-      constexpr index_t width = 40;
-      std::vector<T> expected;
-      for (index_t centre = 0; centre < count; ++centre) {
-        std::vector<T> near;
-        for (index_t i = centre - width / 2; i < centre + width / 2; ++i)
-          near.push_back(row[std::clamp<index_t>(i, 0, count - 1)]);
-        expected.push_back(sorted(near)[width / 2]);
+      for (const index_t width : {4, 31, 40}) {  // the host takes up to 31 in vectors
+        std::vector<T> expected;
+        for (index_t centre = 0; centre < count; ++centre) {
+          std::vector<T> near;
+          for (index_t i = centre - width / 2; i <= centre + (width - 1) / 2; ++i)
+            near.push_back(row[std::clamp<index_t>(i, 0, count - 1)]);
+          expected.push_back(sorted(near)[width / 2]);
+        }
+        CHECK(ph::to_vector(ex, ph::median_filter(x, width, ph::pad_mode::edge)) == expected);
       }
-      CHECK(ph::to_vector(ex, ph::median_filter(x, width, ph::pad_mode::edge)) == expected);
     }
+  }
+}
+
+TEST_CASE("a NaN spoils only the running medians that reach it") {
+  const test_executor ex;
+  const auto x = ramp(ex, ph::shape{7, 11});
+  const auto spoilt = ph::evaluate(ex, ph::where(x == 39, NAN, x));
+  const std::vector<float> medians = ph::to_vector(ex, ph::median_filter<-2>(spoilt, 3, ph::pad_mode::constant));
+  for (int i = 0; i < 77; ++i) {
+    if (i == 27 || i == 38 || i == 49) CHECK(std::isnan(medians[i]));
+    else CHECK(medians[i] == static_cast<float>(i < 66 ? i + 1 : i - 10));
   }
 }
 

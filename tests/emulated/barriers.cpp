@@ -81,11 +81,13 @@ results columns(const test_executor& ex) {
           in_one_column_kernel(ph::sum<-1>(frames, ph::keepdims)), in_one_column_kernel(ph::overlap_add(frames, 250))};
 }
 
-// A window of peaks is filled by lines and read by rows, and its halo slides.
+// Windows are filled by rows and read by lines, and the other way round, and their halos slide. The block's barriers
+// leave no need for three of a group's.
 results over_time(const test_executor& ex) {
   dice random{1};
   const auto x = make_sample<float>(ex, random, ph::shape{64, 256}).tensor;
-  const auto peaks = ph::recur(running_peak{}, 0.0F, ph::abs(ph::rfft(x, ph::fixed<256>))).values;
+  const auto peaks =
+      ph::recur(running_peak{}, 0.0F, ph::median_filter<-2>(ph::abs(ph::rfft(x, ph::fixed<256>)), 5)).values;
   return {ph::to_vector(ex, ph::overlap_add(ph::flip(peaks), 50))};
 }
 
@@ -114,7 +116,9 @@ results ctc(const test_executor& ex) {
 
 TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 18, "reduce.hpp reduce.hpp "); }
 TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 12); }
-TEST_CASE("a kernel that goes through time needs each of its barriers") { check_barriers(over_time, 8); }
+TEST_CASE("a kernel that goes through time needs each of its barriers") {
+  check_barriers(over_time, 8, "frame_loops.hpp group.hpp group_fft.hpp ");
+}
 TEST_CASE("CTC's kernels need each of their barriers") { check_barriers(ctc, 3); }
 
 TEST_CASE("the emulator reports threads that disagree about a barrier") {

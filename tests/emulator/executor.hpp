@@ -96,6 +96,7 @@ class queue {
     return &entry;
   }
 
+  static int multiprocessors() { return 132; }
   int most_shared_bytes() const { return stream().shared_bytes; }
   index_t resident_blocks(const void* /*kernel*/, const phasor::detail::block_needs& /*needs*/) const {
     return stream().resident_blocks;

@@ -37,6 +37,7 @@ struct idle_queue {
   static std::shared_ptr<void> allocate(std::size_t bytes) { return ph::detail::host_queue::from_heap(bytes); }
   static std::shared_ptr<void> constant(const void* /*data*/, std::size_t bytes) { return allocate(bytes); }
   static void zero(void* /*data*/, std::size_t /*bytes*/) {}
+  static int multiprocessors() { return 132; }
   static int most_shared_bytes() { return 48 << 10; }
   static index_t resident_blocks(const void* /*kernel*/, const ph::detail::block_needs& /*needs*/) { return 1; }
   static void launch(const void* /*kernel*/, const void* /*argument*/, index_t /*blocks*/, int /*threads*/,

@@ -67,6 +67,7 @@ class cuda_queue {
   void upload(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyHostToDevice); }
   void download(void* to, const void* from, std::size_t bytes) const { copy(to, from, bytes, cudaMemcpyDeviceToHost); }
 
+  static int multiprocessors() { return attribute(cudaDevAttrMultiProcessorCount); }
   static int most_shared_bytes() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
 
   [[gnu::cold]] index_t resident_blocks(const void* address, const block_needs& needs) const {
@@ -83,7 +84,7 @@ class cuda_queue {
       const int allowed = greater(needs.blocks_per_sm, all / 100 * spare_shared_percent / greater(each, 1));
       blocks = blocks_with_carveout(kernel, needs, lesser(ceil_div(100 * lesser(blocks, allowed) * each, all), 100));
     }
-    return index_t{attribute(cudaDevAttrMultiProcessorCount)} * greater(blocks, 1);
+    return index_t{multiprocessors()} * greater(blocks, 1);
   }
 
   void launch(const void* address, const void* argument, index_t blocks, int threads, int shared_bytes) const {

@@ -1,5 +1,6 @@
 // Runs the planner's stages on a GPU, or on anything that behaves like one. Beyond workspace.hpp's, its Queue has
 //   kernel_address<Kernel>()          the entry point that runs a kernel body
+//   multiprocessors()                 of the device
 //   most_shared_bytes()               that a block can have
 //   resident_blocks(address, ...)     readies a kernel, and says how many of its blocks fit on the device at once
 //   launch(address, kernel, ...)
@@ -91,7 +92,8 @@ class gpu_backend : public workspace<Queue> {
   void over_time(Kernel kernel, const timeline& time) {
     kernel.twiddles = twiddles_of<typename Kernel::design>();
     const void* const address = Queue::template kernel_address<Kernel>();
-    const time_plan plan = plan_launches(kernel, time, queue_.most_shared_bytes(), within_registry(gpu_window_bytes));
+    const time_plan plan = plan_launches(kernel, time, {queue_.multiprocessors(), queue_.most_shared_bytes()},
+                                         within_registry(gpu_window_bytes));
     const index_t resident_blocks = readied(address, plan.per_block);
     const auto once = [&] { launch(kernel, address, plan.per_block.shared_bytes, plan.per_block.threads); };
     if (!plan.in_phases()) {

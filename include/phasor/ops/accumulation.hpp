@@ -11,9 +11,10 @@ namespace phasor::detail {
 
 // ---- Segments.
 
-// Short pieces are totalled first, so that a long segment does not drift.
+// Short pieces are totalled first, so that a long segment does not drift. The two move as wider words, which keeps
+// them clear of bank conflicts.
 template <class V>
-struct running_total {
+struct alignas(alignof(V) <= 8 ? 2 * alignof(V) : alignof(V)) running_total {
   V piece, total;
 };
 template <class V>

@@ -115,7 +115,7 @@ class note_taker {
 
   template <class Kernel>
   void over_time(Kernel kernel, const timeline& time) {
-    const time_plan plan = plan_launches(kernel, time, usual_shared_bytes, gpu_window_bytes);
+    const time_plan plan = plan_launches(kernel, time, {}, gpu_window_bytes);
     std::string steps;
     note_fused(kernel, steps);
     steps += message({kernel.sink.name, "; ", time.signals, time.signals == 1 ? " signal, " : " signals, "});

@@ -6,12 +6,14 @@
 
 namespace phasor::detail {
 
-// An H100's, which `explain` assumes.
-inline constexpr int usual_shared_bytes = 227 << 10;
+// By default an H100, which `explain` assumes.
+struct gpu_size {
+  int multiprocessors = 132, most_shared_bytes = 227 << 10;
+};
 
-// With a recurrence, a signal has only one block. So fewer signals than this leave a GPU idle, unless they are so short
-// that further launches would cost more.
-inline constexpr index_t least_serial_signals = 64, most_serial_frames = 64;
+// With a recurrence, a signal has only one block. So signals that would leave over half of the multiprocessors idle go
+// in phases, unless they are so short that further launches would cost more.
+inline constexpr index_t most_serial_frames = 64;
 
 // Windows with long halos are kept on the chip only if they leave a multiprocessor so many warps.
 inline constexpr int least_resident_warps = 8;
@@ -32,14 +34,18 @@ class time_plan {
   index_t signals_at_once = 0, span_length = 0;  // in phases
   bool spills = false;
 
-  [[gnu::noinline]] time_plan(const timeline& time, const design& of, index_t slot_bytes, int most_shared,
+  [[gnu::noinline]] time_plan(const timeline& time, const design& of, index_t slot_bytes, const gpu_size& gpu,
                               std::size_t budget)
-      : time_{time}, design_{of}, spare_rows_{of.groups_per_warp - 1}, most_shared_{most_shared} {
+      : time_{time},
+        design_{of},
+        spare_rows_{of.groups_per_warp - 1},
+        most_shared_{gpu.most_shared_bytes},
+        multiprocessors_{ceil_pow2(gpu.multiprocessors + 1) / 2} {
     spills = slot_bytes > of.most_shared_slot_bytes ||
-             of.shape_with(of.groups_per_warp, static_cast<int>(slot_bytes)).shared_bytes > most_shared;
+             of.shape_with(of.groups_per_warp, static_cast<int>(slot_bytes)).shared_bytes > most_shared_;
     slot_bytes_ = spills ? 0 : static_cast<int>(slot_bytes);
     const index_t length = time.span().size();
-    if (time.is_serial() && time.signals < least_serial_signals && length > most_serial_frames)
+    if (time.is_serial() && 2 * time.signals < multiprocessors_ && length > most_serial_frames)
       why_phases = {"a recurrence", "over so few signals would leave the GPU idle"};
     else if (spills || !fit_on_chip(length)) why_phases = {"the frames that it needs", "do not fit in shared memory"};
     if (in_phases()) fit_phases(length, budget);
@@ -72,8 +78,7 @@ class time_plan {
 
   // The block that gives a multiprocessor most warps. A serial signal gets the largest, if each can have one to itself.
   bool fit_on_chip(index_t length) {
-    constexpr index_t multiprocessors = 128;
-    const index_t most_blocks = time_.is_serial() ? ceil_div(time_.signals, multiprocessors) : INT32_MAX;
+    const index_t most_blocks = time_.is_serial() ? ceil_div(time_.signals, multiprocessors_) : INT32_MAX;
     const index_t enough = ceil_pow2(ceil_div<index_t>(length, design_.groups_per_warp)) * design_.groups_per_warp;
     index_t most_warps = 0;
     for (const index_t groups :
@@ -111,19 +116,21 @@ class time_plan {
   const timeline& time_;
   design design_;
   int spare_rows_;  // for the groups of a warp that are past the last frame
-  int most_shared_, slot_bytes_ = 0;
+  int most_shared_;
+  index_t multiprocessors_;  // rounded down to a power of two
+  int slot_bytes_ = 0;
 };
 
 // Also lays out the kernel's windows.
 template <class Kernel>
-time_plan plan_launches(Kernel& kernel, const timeline& time, int most_shared, std::size_t budget) {
+time_plan plan_launches(Kernel& kernel, const timeline& time, const gpu_size& gpu, std::size_t budget) {
   using Design = typename Kernel::design;
   using Layout = typename Kernel::layout;
   const time_plan plan{time,
                        {Design::groups_per_block, Kernel::most_groups, greater(Design::groups_per_warp, 1),
                         Layout::shape_with, Layout::most_shared_slot_bytes},
                        kernel.slot_bytes,
-                       most_shared,
+                       gpu,
                        budget};
   kernel.whole = time.span();
   kernel.per_block = plan.per_block;
