@@ -89,6 +89,11 @@ TEST_CASE("a long segment of equal terms does not drift") {
   CHECK(error_of(ex, total, naive::row(signals, 0.1F * static_cast<long double>(frames))) < 2e-6);
 }
 
+TEST_CASE("a signal with more frames than a fused kernel counts is refused") {
+  const auto x = ph::broadcast_to(0.1F, ph::shape{600'000'000, 8});
+  CHECK_REFUSED(ph::shape_error, "frames of a signal and not 600000000", ph::explain(ph::sum<-2>(ph::rfft(x, n))));
+}
+
 TEST_CASE("scratch does not grow with the audio") {
   const ph::framing framing{ph::fixed<400>, {.hop = 160}};
   const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 40});

@@ -19,10 +19,20 @@ struct no_sink {
 template <class Epilogue, class Destination>
 struct window_sum_sink {
   static constexpr const char* name = "overlap-add";
-  static constexpr int rank = Destination::rank, together = 4;
+  static constexpr int rank = Destination::rank;
   Epilogue after;
   Destination to;
   int halo;
+  time_span interior;  // frames that finish a whole hop, with nothing carried and no envelope to correct
+
+  window_sum_sink(const overlap_geometry& geometry, const Epilogue& epilogue, const Destination& destination)
+      : after{epilogue},
+        to{destination},
+        halo{static_cast<int>(geometry.halo())},
+        interior{greater(ceil_div(geometry.offset, geometry.hop), (geometry.width - 1) / geometry.hop),
+                 geometry.hop > geometry.width
+                     ? 0
+                     : lesser((geometry.offset + geometry.length) / geometry.hop, geometry.frames - 1)} {}
 
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return after; }
 
@@ -32,39 +42,33 @@ struct window_sum_sink {
     if (!step.is_owned()) return;
     const overlap_geometry& geometry = sum.geometry;
     const auto& frames = item<0>(sum.operands).memory;
-    const int thread = row.group.thread, threads = row.group.threads;
     coords<rank> start = leading<rank>(row.start);
-    start[-1] = geometry.first_finished_by(row.start[-2]);
-    const index_t count = geometry.first_finished_by(row.start[-2] + 1) - start[-1];
-    const auto finish = [&](index_t i, const V& value) {
-      const summed_position<rank, V> position{along_row(start, i), value};
-      to.store(position, after.at(position));
-    };
-
-    const bool is_whole_hop = count == geometry.hop && start[-1] + geometry.offset == row.start[-2] * geometry.hop;
-    if (!is_whole_hop || geometry.hop > geometry.width || !frames.has_unit_stride() ||
-        !sum.is_interior(start, static_cast<int>(count))) {
+    if (const index_t frame = row.start[-2];
+        frame < interior.begin || frame >= interior.end || !frames.has_unit_stride()) {
+      const index_t end = geometry.first_finished_by(frame + 1);
       PHASOR_DETAIL_ROLLED
-      for (index_t i = thread; i < count; i += threads) finish(i, sum.at(along_row(start, i)));
+      for (start[-1] = geometry.first_finished_by(frame) + row.group.thread; start[-1] < end;
+           start[-1] += row.group.threads)
+        to.store(start, after.at(summed_position<rank, V>{start, sum.at(start)}));
       return;
     }
 
-    const auto hop = static_cast<int>(count), width = static_cast<int>(geometry.width);
-    const auto* const own = frames.address(row.start);
+    using Piece = clipped<point_layout<typename Row::design>>;
+    const auto hop = static_cast<int>(geometry.hop), width = static_cast<int>(geometry.width);
+    const index_t to_earlier = hop - frames.strides[-2];
+    start[-1] = row.start[-2] * hop - geometry.offset;
     PHASOR_DETAIL_ROLLED
-    for (int first = thread; first < hop; first += together * threads) {
-      V sums[together]{};
+    for (int first = 0; first < hop; first += Piece::size, start[-1] += Piece::size) {
+      fragment<V, Piece> sums{};
+      const auto* terms = frames.address(row.start) + (first + halo * to_earlier);
       PHASOR_DETAIL_ROLLED
-      for (int back = halo; back >= 0; --back) {
-        const auto* const terms = own + first + back * (hop - frames.strides[-2]);
-        const int left = lesser(hop, width - back * hop) - first;
-        PHASOR_DETAIL_UNROLL
-        for (int i = 0; i < together; ++i)
-          if (i * threads < left) sums[i] = sums[i] + terms[i * threads];
-      }
-      PHASOR_DETAIL_UNROLL
-      for (int i = 0; i < together; ++i)
-        if (first + i * threads < hop) finish(first + i * threads, sums[i]);
+      for (int back = halo; back >= 0; --back, terms -= to_earlier)
+        for_each_owned(Piece{{row.group.thread}, lesser(hop, width - back * hop) - first},
+                       [&](int slot, place position) { sums[slot] = sums[slot] + *position.in(terms); });
+      const Piece finished{{row.group.thread}, lesser(hop - first, Piece::size)};
+      to.store(start, finished, make_fragment<typename Epilogue::value_type, Piece>([&](int slot) {
+                 return after.at(summed_position<rank, V>{along_row(start, finished.position(slot)), sums[slot]});
+               }));
     }
   }
 };
@@ -119,22 +123,25 @@ struct time_kernel {
 
     PHASOR_DETAIL_ROLLED
     for (index_t job = block.index(); job < work.signals * work.parts; job += block.count()) {
-      const index_t signal = job / work.parts, part = job - signal * work.parts;
+      const index_t signal = job / work.parts;
+      const auto part = static_cast<int>(job - signal * work.parts), run = static_cast<int>(work.run);
       const crew<group<Design, Block>, Rank> all{g,
                                                  in_block,
                                                  per_block.groups,
                                                  windows ? part : 0,
-                                                 windows ? work.parts : 1,
+                                                 windows ? static_cast<int>(work.parts) : 1,
                                                  start_of(work.first_signal + signal),
                                                  slots};
-      const index_t begin = work.span.begin + (windows ? 0 : part * work.run);
-      const index_t end = lesser(begin + work.run, work.span.end), stride = windows ? work.run : per_block.groups;
+      std::byte* const memory = windows ? windows + signal * signal_bytes : on_chip;
+      const int begin = static_cast<int>(work.span.begin) + (windows ? 0 : part * run);
+      const auto end = static_cast<int>(lesser(begin + work.run, work.span.end));
+      const int stride = windows ? run : per_block.groups;
       PHASOR_DETAIL_ROLLED
-      for (index_t time = begin; time < end; time += stride)
-        run_round(all, {windows ? windows + signal * signal_bytes : on_chip,
-                        {time, lesser(time + stride, end)},
+      for (int time = begin; time < end; time += lesser(stride, end - time))
+        run_round(all, {memory,
+                        {time, time + lesser(stride, end - time)},
                         {time - stride, time},
-                        time == (windows ? whole.begin : begin)});
+                        time == (windows ? static_cast<int>(whole.begin) : begin)});
     }
   }
 
@@ -163,8 +170,8 @@ struct time_kernel {
     if constexpr (has_sink) {
       if (!is_due()) return;
       const auto root = program.with_windows(program.root, round);
-      const time_span frames = round.span.within(extents[-2]);
-      all.for_each_frame(frames, [&](const auto& row, index_t frame) {
+      const kernel_span frames = round.span.within(extents[-2]);
+      all.for_each_frame(frames, [&](const auto& row, int frame) {
         sink(row, root, nullptr, run_step{0, 0, frame < frames.end ? 0 : -1});
       });
       block.sync({});

@@ -31,22 +31,37 @@ constexpr index_t window_row_bytes(index_t elements) {
   else return ceil_div<index_t>(elements, 16) * 16 * size;
 }
 
+// A kernel counts frames in 32 bits, since clamping a few windows in 64 takes as many instructions as a transform. A
+// reach that is cut to the farthest still covers every frame from any span.
+inline constexpr int most_kernel_frames = 500'000'000, farthest_kernel_reach = 2 * most_kernel_frames;
+
+struct kernel_span {
+  int begin, end;
+
+  PHASOR_DETAIL_DEVICE kernel_span within(index_t frames) const {
+    return {clamped(begin, 0, static_cast<int>(frames)), clamped(end, 0, static_cast<int>(frames))};
+  }
+  PHASOR_DETAIL_DEVICE kernel_span in(const time_window& window) const {
+    return kernel_span{begin + static_cast<int>(window.reach.first), end + static_cast<int>(window.reach.last)}.within(
+        window.frames);
+  }
+};
+
 // The threads that work on a signal together: one block, or the same thread of each of several.
 template <class Group, int Rank>
 struct crew {
   const Group& group;
   int in_block, groups;  // this group, and the block's
-  index_t part, parts;   // this block, and the crew's
+  int part, parts;       // this block, and the crew's
   coords<Rank> signal;
   std::byte* slots;
 
   // Calls f(row, frame) for this group's frames. To keep a warp together, a group past the last frame repeats that.
   template <class F>
-  PHASOR_DETAIL_DEVICE void for_each_frame(const time_span& frames, const F& f) const {
+  PHASOR_DETAIL_DEVICE void for_each_frame(const kernel_span& frames, const F& f) const {
     const int in_warp = in_block % greater(Group::design::groups_per_warp, 1);
     PHASOR_DETAIL_ROLLED
-    for (index_t frame = frames.begin + part * groups + in_block; frame - in_warp < frames.end;
-         frame += parts * groups) {
+    for (int frame = frames.begin + part * groups + in_block; frame - in_warp < frames.end; frame += parts * groups) {
       coords<Rank> start = signal;
       start[-2] = lesser(frame, frames.end - 1);
       f(row_context<Group, Rank>{group, start, slots}, frame);
@@ -55,9 +70,9 @@ struct crew {
 
   // Calls f(line) for this thread's share of so many.
   template <class F>
-  PHASOR_DETAIL_DEVICE void for_each_line(index_t lines, const F& f) const {
+  PHASOR_DETAIL_DEVICE void for_each_line(int lines, const F& f) const {
     PHASOR_DETAIL_ROLLED
-    for (index_t line = (part * groups + in_block) * Group::threads + group.thread; line < lines;
+    for (int line = (part * groups + in_block) * Group::threads + group.thread; line < lines;
          line += parts * groups * Group::threads)
       f(line);
   }
@@ -66,18 +81,17 @@ struct crew {
 // A span, and the memory of the windows as they are for it.
 struct time_round {
   std::byte* memory;
-  time_span span, previous;
+  kernel_span span, previous;
   bool is_first;  // the windows are empty
 
-  PHASOR_DETAIL_DEVICE time_span new_frames(const time_window& window) const {
-    const time_span all = window.frames_for(span);
-    return {is_first ? all.begin : window.frames_for(previous).end, all.end};
+  PHASOR_DETAIL_DEVICE kernel_span new_frames(const time_window& window) const {
+    return {is_first ? span.in(window).begin : previous.in(window).end, span.in(window).end};
   }
 
   template <class V, int Rank>
   PHASOR_DETAIL_DEVICE void point(strided<V, Rank>& array, int time_axis, const time_window& window) const {
     array.data = reinterpret_cast<V*>(memory + window.offset);
-    array.origin = -window.frames_for(span).begin * array.strides[time_axis];
+    array.origin = -span.in(window).begin * array.strides[time_axis];
   }
 };
 
@@ -104,13 +118,13 @@ struct time_program {
   template <class Crew>
   PHASOR_DETAIL_DEVICE static void slide(const time_window& window, const Crew& crew, const time_round& round) {
     using unit = packet<std::byte, 16>;
-    const time_span before = window.frames_for(round.previous);
-    const index_t begin = window.frames_for(round.span).begin, pitch = window.row_bytes / index_t{sizeof(unit)};
+    const kernel_span before = round.previous.in(window);
+    const int begin = round.span.in(window).begin, pitch = static_cast<int>(window.row_bytes / index_t{sizeof(unit)});
     if (begin == before.begin || begin >= before.end) return;
-    crew.for_each_line(pitch, [&](index_t line) {
+    crew.for_each_line(pitch, [&](int line) {
       unit* to = reinterpret_cast<unit*>(round.memory + window.offset) + line;
       PHASOR_DETAIL_ROLLED
-      for (index_t frame = begin; frame < before.end; ++frame, to += pitch) *to = to[(begin - before.begin) * pitch];
+      for (int frame = begin; frame < before.end; ++frame, to += pitch) *to = to[index_t{begin - before.begin} * pitch];
     });
   }
 
@@ -118,22 +132,23 @@ struct time_program {
   PHASOR_DETAIL_DEVICE void fill(const Step& step, const Crew& crew, const time_round& round) const {
     using Source = typename Step::source_type;
     const time_window& window = step.window;
-    const time_span frames = round.new_frames(window);
+    const kernel_span frames = round.new_frames(window);
     Source source = with_windows(step.source, round);
     if constexpr (walks_lines<Source>) {
-      if (frames.size() == 0 && !(window.frames == 0 && round.is_first)) return;
+      if (frames.begin == frames.end && !(window.frames == 0 && round.is_first)) return;
       round.point(source.values, Source::axis, window);
       source.carried.data = reinterpret_cast<typename Source::state_type*>(round.memory + window.state_offset);
-      source.span = frames;
-      const index_t first = source.segment_at(frames.begin), last = source.segment_at(frames.end - 1);
-      crew.for_each_line(frame_size(step.extents), [&](index_t line) {
+      source.span = {frames.begin, frames.end};
+      const index_t first = Source::has_values ? 0 : source.segment_at(frames.begin);  // only totals have segments
+      const index_t last = Source::has_values ? 0 : source.segment_at(frames.end - 1);
+      crew.for_each_line(static_cast<int>(frame_size(step.extents)), [&](int line) {
         auto walk = at_element(leading<Source::rank>(crew.signal), line, step.extents);
         PHASOR_DETAIL_ROLLED
         for (walk[Source::axis] = first; walk[Source::axis] <= last; ++walk[Source::axis]) walk_line(source, walk);
       });
     } else {
-      const index_t begin = window.frames_for(round.span).begin;
-      crew.for_each_frame(frames, [&](const auto& row, index_t frame) {
+      const int begin = round.span.in(window).begin;
+      crew.for_each_frame(frames, [&](const auto& row, int frame) {
         auto* const to = reinterpret_cast<typename Step::value_type*>(round.memory + window.offset +
                                                                       (frame - begin) * window.row_bytes);
         if constexpr (filler<Source>) source.fill(row, to);

@@ -45,6 +45,9 @@ class time_plan {
              of.shape_with(of.groups_per_warp, static_cast<int>(slot_bytes)).shared_bytes > most_shared_;
     slot_bytes_ = spills ? 0 : static_cast<int>(slot_bytes);
     const index_t length = time.span().size();
+    if (const index_t frames = greater(length, time.most(&time_window::frames)); frames > most_kernel_frames)
+      fail<shape_error>({"a fused kernel can look across ", most_kernel_frames, " frames of a signal and not ", frames,
+                         ", so pass the length as a plain integer instead of fixed<N>"});
     if (time.is_serial() && 2 * time.signals < multiprocessors_ && length > most_serial_frames)
       why_phases = {"a recurrence", "over so few signals would leave the GPU idle"};
     else if (spills || !fit_on_chip(length)) why_phases = {"the frames that it needs", "do not fit in shared memory"};
@@ -137,6 +140,8 @@ time_plan plan_launches(Kernel& kernel, const timeline& time, const gpu_size& gp
   kernel.slides = time.halo() > 0;
   kernel.program.for_each_step([&](const auto& step) {
     auto& window = const_cast<time_window&>(step.window);
+    window.reach = {clamped<index_t>(window.reach.first, -farthest_kernel_reach, farthest_kernel_reach),
+                    clamped<index_t>(window.reach.last, -farthest_kernel_reach, farthest_kernel_reach)};
     window.state_offset = kernel.signal_bytes;
     window.offset = window.state_offset + window.state_bytes;
     kernel.signal_bytes += plan.bytes_of(window);
@@ -162,7 +167,7 @@ void for_each_phase(Kernel& kernel, const timeline& time, const time_plan& plan,
                        span,  plan.span_length, phase++};
         launch();
       };
-      if (kernel.slides && begin > kernel.whole.begin) run(ceil_div(time.widest_row_bytes() / 16, threads));
+      if (kernel.slides && begin > kernel.whole.begin) run(ceil_div(time.most(&time_window::row_bytes) / 16, threads));
       else ++phase;
       kernel.program.for_each_step([&]<class Step>(const Step& step) {
         run(walks_lines<typename Step::source_type> ? ceil_div(frame_size(step.extents), threads)

@@ -70,9 +70,7 @@ class time_planner {
     } else {
       auto epilogue = above(sink_value<typename Sum::value_type>{});
       next.write([&](const Destination& safe) {
-        launch<Frames>(
-            sum, window_sum_sink<decltype(epilogue), Destination>{epilogue, safe, static_cast<int>(geometry.halo())},
-            extents, at);
+        launch<Frames>(sum, window_sum_sink{geometry, epilogue, safe}, extents, at);
       });
     }
   }

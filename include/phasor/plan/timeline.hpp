@@ -1,6 +1,7 @@
 // All the windows of a stage that goes through time, and what they mean for cutting it up.
 #pragma once
 #include <phasor/kernels/time_window.hpp>
+#include <type_traits>
 #include <utility>
 
 namespace phasor::detail {
@@ -44,29 +45,25 @@ class timeline {
   // Whether a recurrence makes each signal one part.
   bool is_serial() const { return period() > 1 && period() >= span().size(); }
 
-  index_t widest_row_bytes() const {
-    index_t most = 0;
-    for_each([&](const time_window& window) { most = greater(most, window.row_bytes); });
-    return most;
+  // The greatest of any window: a member, or what a function gives.
+  template <class Of>
+  index_t most(Of of) const {
+    index_t found = 0;
+    for_each([&](const time_window& window) {
+      if constexpr (std::is_member_object_pointer_v<Of>) found = greater(found, window.*of);
+      else found = greater(found, of(window));
+    });
+    return found;
   }
 
   index_t halo() const {
-    index_t most = 0;
-    for_each([&](const time_window& window) { most = greater(most, window.halo()); });
-    return most;
-  }
-
-  index_t most_channels() const {
-    index_t most = 1;
-    for_each([&](const time_window& window) { most = greater(most, window.channels); });
-    return most;
+    return most([](const time_window& window) { return window.halo(); });
   }
 
   // The most frames that a window holds for a span of this length.
   index_t rows_for(index_t length) const {
-    index_t most = 1;
-    for_each([&](const time_window& window) { most = greater(most, window.row_bytes ? window.rows_for(length) : 0); });
-    return most;
+    return greater<index_t>(
+        most([&](const time_window& window) { return window.row_bytes ? window.rows_for(length) : 0; }), 1);
   }
 
  private:
