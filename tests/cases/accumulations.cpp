@@ -78,6 +78,8 @@ TEST_CASE("with a run-time length, a tile sums over its channels, each of which 
     const array levels = faded(abs(naive::rfft(x.array(), n)), 0.25, 0), sums = naive::reduce(levels, {-3}, naive::sum);
     CHECK(error_of(ex, total, sums) < 1e-6);
     CHECK(error_of(ex, level * total, levels * sums) < 1e-6);
+    const auto change = ph::let(ph::sum<1>(level), [](const auto& all) { return all + ph::median_filter<-2>(all, 5); });
+    CHECK(error_of(ex, change, (sums + naive::filter(sums, -2, 2, 2, "symmetric", naive::median)).values) < 1e-6);
   }
 }
 

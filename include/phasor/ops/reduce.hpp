@@ -264,7 +264,8 @@ struct channel_reduce_op : reducing<F> {
     else
       this->template reduce_in_passes<axis_bit(Axis)>(
           run,
-          destination<rank, V>{with_axis<Axis>(to.extents, 1), {{{array.data, with_axis<Axis>(array.strides, 0)}}}},
+          destination<rank, V>{with_axis<Axis>(to.extents, 1),
+                               {{{array.data, with_axis<Axis>(array.strides, 0), array.origin}}}},
           reduced, terms);
   }
 

@@ -381,7 +381,11 @@ class lowering {
     const auto& operand = operand_of(e);
     const auto extents = leading<row_rank + 1>(extents_of(operand.shape()));
     at = reading_all(at, e.size(), operand.size());
-    at.number = shared_.new_stage();
+    struct channel_stage {  // the same each time, so that a wider reach widens the same windows
+      int number;
+    };
+    const auto* const known = shared_.find<channel_stage>(at.number, e);
+    at.number = (known ? *known : shared_.add(at.number, e, channel_stage{shared_.new_stage()})).number;
     at.row_extents = extents.at;
     at.rows = row_count(extents);
     at.signals = row_count(leading<row_rank>(extents));
