@@ -36,6 +36,8 @@ TEST_CASE("reductions over the frames alone, with the bins, and with everything"
   });
   const ph::tensor<float, 3> no_frames{ex, {2, 0, 8}};
   CHECK(ph::to_vector(ex, ph::sum<-2>(ph::rfft(no_frames, n))) == std::vector<cfloat>(10));
+  const ph::tensor<float, 3> no_signals{ex, {0, 5, 8}};
+  CHECK(ph::to_vector(ex, ph::sum<0, 1>(ph::rfft(no_signals, n))) == std::vector<cfloat>(5));
 }
 
 TEST_CASE("a sum of a recurrence's values, whose segments straddle the tiles") {

@@ -103,6 +103,7 @@ struct totals_evaluator {
 
   template <int R>
   PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+    if (count == 0) return identity;
     const V* const first = address(position);
     V total = *first;
     coords<Rank + 1> term{};
