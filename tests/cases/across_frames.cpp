@@ -127,6 +127,24 @@ TEST_CASE("a slice or a delay of a running sum still sums from the first frame")
   });
 }
 
+TEST_CASE("one frame of a running sum needs no others kept, and a far pad takes no time") {
+  const test_executor ex;
+  const auto sums = [](const auto& x) { return ph::cumsum<-2>(abs(ph::rfft(x, n))); };
+  const auto last = [&](const auto& x) { return ph::slice<-2>(sums(x), -1, ph::end); };
+  for_each_size(ex, [&](const ph::tensor<float, 3>& x, const array& bins) {
+    const array total = naive::reduce(abs(bins), {-2}, naive::sum);
+    const ph::tensor<float, 3> repeated{ex, {x.extent(0), 3, 5}};
+    ph::assign(ex, repeated, last(x));
+    CHECK(error_of(ex, last(x), total) < 1e-6);
+    CHECK(error_of(ex, ph::slice<1>(repeated, 2, 3), total) < 1e-6);
+    for (const index_t before : {-100'000'000'000, 100'000'000'000})
+      CHECK(ph::to_vector(ex, ph::pad_to<-2>(sums(x), 2, {.before = before})) ==
+            std::vector<float>(static_cast<std::size_t>(x.extent(0) * 10)));
+  });
+  const ph::tensor<float, 3> one{ex, {1, 1, 8}};
+  CHECK(ph::explain(last(ph::broadcast_to(one, ph::shape{64, 1'000'000, 8}))).scratch_bytes == 0);
+}
+
 TEST_CASE("a last state alone, from the first frame's magnitudes or from no frames") {
   const test_executor ex;
   const auto last = [](const auto& x, const auto& first) {

@@ -80,7 +80,8 @@ struct pad_map : plain_map<pad_map<Axis>> {
 
   // A mirror takes a position back by at most twice as far as it lies beyond the end.
   time_reach reach() const {
-    if (step == 0 || wraps()) return time_reach::everywhere();
+    const bool is_all_padding = before >= extent || -before >= length;
+    if (is_all_padding || wraps()) return time_reach::everywhere();
     return {-before - 2 * greater<index_t>(end - length, 0), -before + 2 * greater<index_t>(-begin, 0)};
   }
 

@@ -29,7 +29,7 @@ struct slice_map : plain_map<slice_map<Axis>> {
   slice_map<Axis + By> moved() const {
     return {{}, start, step, extent};
   }
-  time_reach reach() const { return step == 1 ? time_reach{start, start} : time_reach::everywhere(); }
+  time_reach reach() const { return step == 1 || extent == 1 ? time_reach{start, start} : time_reach::everywhere(); }
   static slice_map of_one() { return {{}, 0, 0, 1}; }
   bool operator==(const slice_map&) const = default;
 };

@@ -39,7 +39,7 @@ class lowering {
     if constexpr (E::arity > 0 && !stays_within<typename Scope::frames_type, E, fuses> && !elementwise<E>)
       if (!at.why.subject || is_whole<E>) inner.why = reads_across_frames<E>;
     if constexpr (is_along_time<typename Scope::frames_type, E, fuses> && !E::needs.carries)
-      inner.reach = at.reach.through(e.op.reach());
+      inner.reach = is_broadcast_over_time<Scope>(e, at) ? time_reach::everywhere() : at.reach.through(e.op.reach());
     return each_operand<decltype(inner_scope<Scope, E>())>(e, inner, std::make_integer_sequence<int, E::arity>{});
   }
 
@@ -321,6 +321,11 @@ class lowering {
   }
 
   // ---- An operation and its operands.
+
+  template <class Scope, class E>
+  static bool is_broadcast_over_time(const E& e, const site& at) {
+    return e.extent(Scope::frames_type::time_axis) == 1 && (at.time->frames != 1 || at.reach != time_reach{});
+  }
 
   template <class Scope, class E>
   static auto inner_scope() {
