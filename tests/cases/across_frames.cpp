@@ -19,6 +19,13 @@ struct ramp_weights {
   }
 };
 
+struct alignas(64) wide_state {
+  float sum;
+};
+struct add_to_wide_state {
+  PHASOR_HOST_DEVICE float operator()(wide_state& state, float value) const { return state.sum += value; }
+};
+
 array ramped(const array& x, index_t before, index_t after, const std::string& mode) {
   return naive::filter(x, -2, before, after, mode, [](const row& near) {
     number sum = 0;
@@ -143,6 +150,14 @@ TEST_CASE("one frame of a running sum needs no others kept, and a far pad takes 
   });
   const ph::tensor<float, 3> one{ex, {1, 1, 8}};
   CHECK(ph::explain(last(ph::broadcast_to(one, ph::shape{64, 1'000'000, 8}))).scratch_bytes == 0);
+}
+
+TEST_CASE("a state may ask for any alignment") {
+  const test_executor ex;
+  for_each_size(ex, [&](const ph::tensor<float, 3>& x, const array& bins) {
+    const auto sums = ph::recur(add_to_wide_state{}, wide_state{}, abs(ph::rfft(x, n))).values;
+    CHECK(error_of(ex, sums, naive::cumsum(abs(bins), -2)) < 1e-5);  // a plain sum of thousands drifts
+  });
 }
 
 TEST_CASE("a last state alone, from the first frame's magnitudes or from no frames") {

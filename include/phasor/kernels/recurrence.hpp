@@ -14,6 +14,15 @@ struct step_arguments<State, indexed_pack<std::integer_sequence<int, Is...>, T..
 // What a step returns if only its last state is wanted.
 struct no_value {};
 
+// Windows are aligned to 16 bytes, so a state that asks for more is carried as its bytes.
+template <class State>
+struct state_as_bytes {
+  std::byte bytes[sizeof(State)];
+
+  PHASOR_DETAIL_INLINE state_as_bytes(const State& state) { memcpy(bytes, &state, sizeof state); }
+  PHASOR_DETAIL_INLINE operator State() const { return __builtin_bit_cast(State, *this); }
+};
+
 // A line may be cut into segments, which are walked separately: `walks` has their number as its extent along Axis, and
 // so have the initial and last states. Those are not written if they have no data. A step may say how its state
 // is `finished` as a result.
@@ -21,6 +30,7 @@ template <int Axis, int Rank, class V, class Last, class Step, class Initial, cl
 struct recurrence_stage {
   using value_type = V;
   using state_type = stored_t<typename Initial::value_type>;
+  using carried_type = std::conditional_t<(alignof(state_type) <= 16), state_type, state_as_bytes<state_type>>;
   using input_type = typename Inputs::value_type;
   using functor_arguments = typename step_arguments<state_type, input_type>::type;
   static constexpr int axis = Axis, rank = Rank;
@@ -37,7 +47,7 @@ struct recurrence_stage {
   // A stage that goes through time walks one span, and carries the state on from the span before.
   time_span span{0, length};
   index_t first_segment = 0;
-  strided<state_type, Rank> carried{};
+  strided<carried_type, Rank> carried{};
   bool hands_on = false;
 
   PHASOR_DETAIL_INLINE index_t segment_at(index_t time) const {

@@ -137,7 +137,7 @@ struct time_program {
     if constexpr (walks_lines<Source>) {
       if (frames.begin == frames.end && !(window.frames == 0 && round.is_first)) return;
       round.point(source.values, Source::axis, window);
-      source.carried.data = reinterpret_cast<typename Source::state_type*>(round.memory + window.state_offset);
+      source.carried.data = reinterpret_cast<typename Source::carried_type*>(round.memory + window.state_offset);
       source.span = {frames.begin, frames.end};
       const index_t first = Source::has_values ? 0 : source.segment_at(frames.begin);  // only totals have segments
       const index_t last = Source::has_values ? 0 : source.segment_at(frames.end - 1);

@@ -74,7 +74,7 @@ struct window_pass : tile_step<Backend> {
  private:
   void walk(tile_passes<Backend>& passes, const strided<V, Rank>& values, const time_window& window) {
     auto& stage = item<0>(operands);
-    using State = typename std::remove_cvref_t<decltype(stage)>::state_type;
+    using State = typename std::remove_cvref_t<decltype(stage)>::carried_type;
     const time_tile& tile = passes.tile;
     const index_t lines = row_count(extents) * extents[-1] / tile.signals.rows;  // of all its channels
     static_cast<row_range&>(passes) = tile.signals;
