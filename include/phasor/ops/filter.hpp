@@ -23,15 +23,19 @@ class neighbours {
   using value_type = T;
 
   PHASOR_DETAIL_INLINE neighbours(const T* line, index_t stride, index_t centre, const detail::filter_reach& reach)
-      : line_{line}, stride_{stride}, centre_{centre}, reach_{reach} {}
+      : line_{line},
+        stride_{stride},
+        centre_{centre},
+        earlier_{static_cast<int>(detail::lesser<index_t>(centre, INT32_MAX))},
+        later_{static_cast<int>(detail::lesser<index_t>(reach.line.length - 1 - centre, INT32_MAX))},
+        reach_{reach} {}
 
   PHASOR_DETAIL_INLINE int before() const { return reach_.before; }
   PHASOR_DETAIL_INLINE int after() const { return reach_.after; }
 
   /// The offset is from -before() to after().
   PHASOR_DETAIL_INLINE T operator[](int offset) const {
-    const index_t at = centre_ + offset;
-    if (0 <= at && at < reach_.line.length) return line_[at * stride_];
+    if (-earlier_ <= offset && offset <= later_) return line_[centre_ * stride_ + offset * stride_];
     const T* const padding = neighbour_address(*this, offset);
     return padding ? *padding : T{};
   }
@@ -46,6 +50,7 @@ class neighbours {
 
   const T* line_;
   index_t stride_, centre_;
+  int earlier_, later_;  // elements before and after the centre, in 32 bits, which compare faster
   const detail::filter_reach& reach_;
 };
 
