@@ -18,6 +18,26 @@ void check_standardised(const test_executor& ex, Length length) {
   });
 }
 
+template <class Length>
+void check_channels(const test_executor& ex, Length length) {
+  dice random{3};
+  const registry_limit small_tiles{64 << 10};
+  for (const auto& [items, channels, frames] : {std::array<index_t, 3>{5, 3, 4}, {2, 3, 900}, {2, 1, 9}, {2, 0, 9}}) {
+    const auto x = make_sample<float>(ex, random, ph::shape{items, channels, frames, 8});
+    const auto level = ph::recur(fading_mean{0.25F}, 0.0, abs(ph::rfft(x.tensor, length))).values;
+    const auto total = ph::sum<1>(level, ph::keepdims);
+    if (channels == 0) {
+      CHECK(ph::to_vector(ex, total) == std::vector<float>(static_cast<std::size_t>(items * frames * 5)));
+      continue;
+    }
+    const array levels = faded(abs(naive::rfft(x.array(), n)), 0.25, 0), sums = naive::reduce(levels, {-3}, naive::sum);
+    CHECK(error_of(ex, total, sums) < 1e-6);
+    CHECK(error_of(ex, level * total, levels * sums) < 1e-6);
+    const auto change = ph::let(ph::sum<1>(level), [](const auto& all) { return all + ph::median_filter<-2>(all, 5); });
+    CHECK(error_of(ex, change, (sums + naive::filter(sums, -2, 2, 2, "symmetric", naive::median)).values) < 1e-6);
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a statistic that the formula uses again, with a fused transform") { check_standardised(test_executor{}, n); }
@@ -65,24 +85,11 @@ TEST_CASE("a variance over channels, and a sum over them and the bins, are one k
   CHECK(ph::explain(ph::sum<1, 3>(magnitudes)).kernels == 1);
 }
 
-TEST_CASE("with a run-time length, a tile sums over its channels, each of which may have a recurrence") {
-  const test_executor ex;
-  dice random{3};
-  const registry_limit small_tiles{64 << 10};
-  for (const auto& [items, channels, frames] : {std::array<index_t, 3>{5, 3, 4}, {2, 3, 900}, {2, 1, 9}, {2, 0, 9}}) {
-    const auto x = make_sample<float>(ex, random, ph::shape{items, channels, frames, 8});
-    const auto level = ph::recur(fading_mean{0.25F}, 0.0, abs(ph::rfft(x.tensor, index_t{n}))).values;
-    const auto total = ph::sum<1>(level, ph::keepdims);
-    if (channels == 0) {
-      CHECK(ph::to_vector(ex, total) == std::vector<float>(static_cast<std::size_t>(items * frames * 5)));
-      continue;
-    }
-    const array levels = faded(abs(naive::rfft(x.array(), n)), 0.25, 0), sums = naive::reduce(levels, {-3}, naive::sum);
-    CHECK(error_of(ex, total, sums) < 1e-6);
-    CHECK(error_of(ex, level * total, levels * sums) < 1e-6);
-    const auto change = ph::let(ph::sum<1>(level), [](const auto& all) { return all + ph::median_filter<-2>(all, 5); });
-    CHECK(error_of(ex, change, (sums + naive::filter(sums, -2, 2, 2, "symmetric", naive::median)).values) < 1e-6);
-  }
+TEST_CASE("a sum over channels that each have a recurrence, with a fused transform") {
+  check_channels(test_executor{}, n);
+}
+TEST_CASE("a sum over channels that each have a recurrence, with a run-time length") {
+  check_channels(test_executor{}, index_t{n});
 }
 
 TEST_CASE("a long segment of equal terms does not drift") {
@@ -108,6 +115,7 @@ TEST_CASE("scratch does not grow with the audio") {
   };
   check([&](const auto& x) { return ph::mfcc(mel(abs2(ph::stft(x, framing))), 13); }, 9 << 10);
   check(ph::whisper_log_mel{}, 9 << 10);
+  check([&](const auto& x) { return ph::sum<0>(ph::wiener_mask(ph::stft(x, framing), 1.0).values); }, 64 << 20);
   check([](const auto& x) { return ph::sum<0>(ph::stft(x, ph::framing{400, {.hop = 160}})); }, 128 << 20);
   check([&](const auto& x) { return ph::hpss_masks(ph::stft(x, framing)).harmonic; }, 64 << 20);
 }

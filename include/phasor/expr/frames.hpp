@@ -57,30 +57,31 @@ inline constexpr bool reaches<frames<Engine, Rank>, node<Op, Operands...>, Fuses
 template <class Frames, class E, bool Fuses>
 inline constexpr bool needs_other_frames = false;
 template <class Frames, class Op, class... Operands, bool Fuses>
-  requires(reaches<Frames, node<Op, Operands...>, Fuses> && (Op::needs.loops_over == 0 || Frames::is_tiled))
+  requires reaches<Frames, node<Op, Operands...>, Fuses>
 inline constexpr bool needs_other_frames<Frames, node<Op, Operands...>, Fuses> =
-    ((walks_time<Frames, Op> || Op::needs.loops_over != 0) || ... ||
+    ((walks_time<Frames, Op> || (Op::needs.loops_over != 0 && Frames::is_tiled)) || ... ||
      needs_other_frames<with_added_axes<Frames, -Op::needs.added_axes>, Operands, Fuses>);
 
 // The frames that E's result lies in if its operand lies in these. A kernel walks the axis just outside them, so it can
-// loop only over an axis further out; a tile, only over the next one.
+// loop only over an axis further out.
 template <class E, class Frames>
 struct frames_through : first_type<> {};
 template <class E, class Engine, int Rank>
 struct frames_through<E, frames<Engine, Rank>>
     : std::conditional<(E::needs.loops_over == 0 ? E::needs.axes <= Rank + E::needs.added_axes ||
                                                        walks_time<frames<Engine, Rank>, typename E::op_type>
-                        : frames<Engine, Rank>::is_tiled ? -E::needs.loops_over == Rank + 2
-                                                         : -E::needs.loops_over > Rank + 1),
+                                                 : -E::needs.loops_over > Rank + 1),
                        frames<Engine, Rank + E::needs.added_axes>, void> {};
 
-// An operand of lower rank is broadcast, so its frames would be computed over and over. A loop sees one frame of each
-// channel, and no others.
+// An operand of lower rank is broadcast, so its frames would be computed over and over. Channels that lie side by side
+// must be adjacent signals.
 template <class E, class Operand, bool Fuses>
 consteval bool passes_frames() {
   using Frames = frames_of<Operand, Fuses>;
-  if constexpr (E::needs.loops_over != 0) return is_tiled<Frames> || !needs_other_frames<Frames, Operand, Fuses>;
-  else return Operand::rank + E::needs.added_axes >= E::rank;
+  if constexpr (E::needs.loops_over == 0) return Operand::rank + E::needs.added_axes >= E::rank;
+  else if constexpr (is_tiled<Frames> || needs_other_frames<Frames, Operand, Fuses>)
+    return E::needs.loops_over == Frames::time_axis - 1;
+  else return true;
 }
 template <class E, class Operand, bool Fuses>
 using frames_from = std::conditional_t<passes_frames<E, Operand, Fuses>(),
@@ -95,6 +96,13 @@ struct frames_trait<node<Op, Operand>, Fuses>
 
 template <class E, bool Fuses = true>
 inline constexpr bool has_frames = !std::is_void_v<frames_of<E, Fuses>>;
+
+// Whether E goes along channels that each have windows of their own, and not in a loop of transforms.
+template <class E, bool Fuses>
+inline constexpr bool joins_channels = false;
+template <class E, bool Fuses>
+  requires(E::needs.loops_over != 0)
+inline constexpr bool joins_channels<E, Fuses> = needs_other_frames<frames_of<E, Fuses>, E, Fuses>;
 
 // The frames that E sums up over time, as a reduction or as a recurrence's last state; or void.
 template <class Op, class Frames>

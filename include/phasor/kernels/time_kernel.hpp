@@ -139,6 +139,7 @@ struct time_kernel {
       PHASOR_DETAIL_ROLLED
       for (int time = begin; time < end; time += lesser(stride, end - time))
         run_round(all, {memory,
+                        work.first_signal + signal,
                         {time, time + lesser(stride, end - time)},
                         {time - stride, time},
                         time == (windows ? static_cast<int>(whole.begin) : begin)});
@@ -159,7 +160,7 @@ struct time_kernel {
     const auto is_due = [&] { return work.phase == phase++ || work.phase == time_launch::every_phase; };
 
     if (is_due() && slides && !round.is_first) {
-      program.for_each_step([&](const auto& step) { Program::slide(step.window, all, round); });
+      program.for_each_step([&](const auto& step) { Program::slide(step, all, round); });
       block.sync({});
     }
     program.for_each_step([&](const auto& step) {

@@ -10,16 +10,18 @@
 
 namespace phasor::detail {
 
-// As a row program's memory_step, but for several frames.
-template <class V, int FrameRank, class Source, class Tag, bool Movable>
+// As a row program's memory_step, but for several frames. Beneath an operation along channels it has a window for
+// each, and rows with `RowRank` axes of its own.
+template <class V, int FrameRank, class Source, class Tag, bool Movable, int RowRank>
 struct window_step {
   using value_type = V;
   using source_type = Source;
   static constexpr bool in_registers = false, is_single = !std::is_void_v<Tag>, is_movable = Movable;
-  static constexpr int time_axis = -FrameRank - 1;
+  static constexpr int time_axis = -FrameRank - 1, row_rank = RowRank;
   Source source;
   coords<FrameRank> extents;
   time_window window;
+  coords<RowRank + 1> signals = filled<RowRank + 1>(1);  // the extents before time
 };
 
 // Whole elements, whole 16-byte units, and for the groups of a warp different banks.
@@ -81,6 +83,7 @@ struct crew {
 // A span, and the memory of the windows as they are for it.
 struct time_round {
   std::byte* memory;
+  index_t signal;
   kernel_span span, previous;
   bool is_first;  // the windows are empty
 
@@ -88,9 +91,15 @@ struct time_round {
     return {is_first ? span.in(window).begin : previous.in(window).end, span.in(window).end};
   }
 
+  // Where the frames of a channel start.
+  PHASOR_DETAIL_DEVICE std::byte* rows_of(const time_window& window, index_t channel) const {
+    return memory + window.offset + channel * window.channel_rows * window.row_bytes;
+  }
+
   template <class V, int Rank>
-  PHASOR_DETAIL_DEVICE void point(strided<V, Rank>& array, int time_axis, const time_window& window) const {
-    array.data = reinterpret_cast<V*>(memory + window.offset);
+  PHASOR_DETAIL_DEVICE void point(strided<V, Rank>& array, int time_axis, const time_window& window,
+                                  index_t channel = 0) const {
+    array.data = reinterpret_cast<V*>(rows_of(window, channel));
     array.origin = -span.in(window).begin * array.strides[time_axis];
   }
 };
@@ -114,30 +123,75 @@ struct time_program {
     steps.apply([&](const instances_of<Steps>&... all) { (for_each_instance(all, f), ...); });
   }
 
+  template <class Step, class Crew>
+  PHASOR_DETAIL_DEVICE static void slide(const Step& step, const Crew& all, const time_round& round) {
+    for_each_channel(step, all, round,
+                     [&](const auto& /*own*/, index_t channel) { slide(step.window, channel, all, round); });
+  }
+
+  template <class Step, class Crew>
+  PHASOR_DETAIL_DEVICE void fill(const Step& step, const Crew& all, const time_round& round) const {
+    for_each_channel(step, all, round, [&](const auto& own, index_t channel) { fill(step, channel, own, round); });
+  }
+
+  template <class E>
+  PHASOR_DETAIL_DEVICE E with_windows(E e, const time_round& round) const {
+    for_each_slot<Steps...>(e, steps, [&]<class Step>(auto& memory, const Step& step) {
+      const time_window& window = step.window;
+      round.point(memory, Step::time_axis, window);
+      if constexpr (Step::row_rank > 0) {  // its strides count signals
+        const index_t each = window.channel_rows * window.row_bytes / index_t{sizeof(typename Step::value_type)};
+        PHASOR_DETAIL_UNROLL
+        for (int axis = 0; axis + 1 < Step::row_rank; ++axis) memory.strides[axis] *= each;
+        memory.origin -= round.signal * window.channels * each;
+      }
+    });
+    return e;
+  }
+
+ private:
+  // Calls f(crew, channel) for each of the step's windows.
+  template <class Step, class Group, int Rank, class F>
+  PHASOR_DETAIL_DEVICE static void for_each_channel(const Step& step, const crew<Group, Rank>& all,
+                                                    const time_round& round, const F& f) {
+    if constexpr (Step::row_rank == 0) {
+      f(all, 0);
+    } else {
+      PHASOR_DETAIL_ROLLED
+      for (index_t channel = 0; channel < step.window.channels; ++channel)
+        f(crew<Group, Step::row_rank + 1>{all.group, all.in_block, all.groups, all.part, all.parts,
+                                          row_start(round.signal * step.window.channels + channel, step.signals),
+                                          all.slots},
+          channel);
+    }
+  }
+
   // Moves the frames that are still needed to the start of the window. Each thread moves its own column of them.
   template <class Crew>
-  PHASOR_DETAIL_DEVICE static void slide(const time_window& window, const Crew& crew, const time_round& round) {
+  PHASOR_DETAIL_DEVICE static void slide(const time_window& window, index_t channel, const Crew& crew,
+                                         const time_round& round) {
     using unit = packet<std::byte, 16>;
     const kernel_span before = round.previous.in(window);
     const int begin = round.span.in(window).begin, pitch = static_cast<int>(window.row_bytes / index_t{sizeof(unit)});
     if (begin == before.begin || begin >= before.end) return;
     crew.for_each_line(pitch, [&](int line) {
-      unit* to = reinterpret_cast<unit*>(round.memory + window.offset) + line;
+      unit* to = reinterpret_cast<unit*>(round.rows_of(window, channel)) + line;
       PHASOR_DETAIL_ROLLED
       for (int frame = begin; frame < before.end; ++frame, to += pitch) *to = to[index_t{begin - before.begin} * pitch];
     });
   }
 
   template <class Step, class Crew>
-  PHASOR_DETAIL_DEVICE void fill(const Step& step, const Crew& crew, const time_round& round) const {
+  PHASOR_DETAIL_DEVICE void fill(const Step& step, index_t channel, const Crew& crew, const time_round& round) const {
     using Source = typename Step::source_type;
     const time_window& window = step.window;
     const kernel_span frames = round.new_frames(window);
     Source source = with_windows(step.source, round);
     if constexpr (walks_lines<Source>) {
       if (frames.begin == frames.end && !(window.frames == 0 && round.is_first)) return;
-      round.point(source.values, Source::axis, window);
-      source.carried.data = reinterpret_cast<typename Source::carried_type*>(round.memory + window.state_offset);
+      round.point(source.values, Source::axis, window, channel);
+      source.carried.data = reinterpret_cast<typename Source::carried_type*>(round.memory + window.state_offset +
+                                                                             channel * window.state_bytes);
       source.span = {frames.begin, frames.end};
       const index_t first = Source::has_values ? 0 : source.segment_at(frames.begin);  // only totals have segments
       const index_t last = Source::has_values ? 0 : source.segment_at(frames.end - 1);
@@ -149,7 +203,7 @@ struct time_program {
     } else {
       const int begin = round.span.in(window).begin;
       crew.for_each_frame(frames, [&](const auto& row, int frame) {
-        auto* const to = reinterpret_cast<typename Step::value_type*>(round.memory + window.offset +
+        auto* const to = reinterpret_cast<typename Step::value_type*>(round.rows_of(window, channel) +
                                                                       (frame - begin) * window.row_bytes);
         if constexpr (filler<Source>) source.fill(row, to);
         else publish(source, row, step.extents, to);
@@ -157,15 +211,6 @@ struct time_program {
     }
   }
 
-  template <class E>
-  PHASOR_DETAIL_DEVICE E with_windows(E e, const time_round& round) const {
-    for_each_slot<Steps...>(e, steps, [&]<class Step>(auto& memory, const Step& step) {
-      round.point(memory, Step::time_axis, step.window);
-    });
-    return e;
-  }
-
- private:
   PHASOR_DETAIL_CALLS_ANYTHING
   template <class Step, int Most, class F>
   PHASOR_DETAIL_INLINE static void for_each_instance(const instances<Step, Most>& all, const F& f) {

@@ -35,8 +35,9 @@ struct time_window {
   index_t row_bytes;                     // of a frame; 0 if only a last state is wanted
   index_t state_bytes;                   // that a recurrence carries for one signal; 0 for any other value
   index_t segment;                       // a recurrence starts afresh after so many frames
-  index_t channels = 1;                  // signals that it has for each of the stage's
+  index_t channels;                      // signals that it has for each of the stage's
   index_t offset = 0, state_offset = 0;  // in the stage's memory
+  index_t channel_rows = 0;              // that a time_kernel has room for
 
   PHASOR_DETAIL_INLINE time_span frames_for(const time_span& span) const {
     return time_span{span.begin + reach.first, span.end + reach.last}.within(frames);

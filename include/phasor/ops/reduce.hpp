@@ -230,6 +230,30 @@ struct channel_reduction {
   }
 };
 
+// Where each channel is in a window, every element is a loop of its own.
+template <class V, int Axis, bool Keeps, class F, class Terms>
+struct joined_channels : no_runs<joined_channels<V, Axis, Keeps, F, Terms>> {
+  using value_type = V;
+  using functor_arguments = type_list<const V, const V>;
+  static constexpr const char* step_name = "reduction over channels";
+  F functor;
+  V identity;
+  index_t channels;
+  pack<Terms> operands;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
+    coords<R + !Keeps> term{};
+    if constexpr (Keeps) term = position;
+    else term = with_axis<Axis>(position, 0);
+    V total = identity;
+    PHASOR_DETAIL_ROLLED
+    for (term[Axis] = 0; term[Axis] < channels; ++term[Axis])
+      total = call<V>(functor, total, V{item<0>(operands).at(term)});
+    return total;
+  }
+};
+
 template <int Axis, class F, bool Keeps>
 struct channel_reduce_op : reducing<F> {
   static constexpr footprint needs{
@@ -251,6 +275,13 @@ struct channel_reduce_op : reducing<F> {
     return channel_reduction<V, FrameRank, Axis + FrameRank - 1, Keeps, F, decltype(this->combiner()), Program>{
         this->combiner(), this->reducer.value.template identity<V>(), static_cast<int>(operand_of(e).extent(Axis)),
         trailing<FrameRank>(extents_of(e.shape()), 1), program};
+  }
+
+  template <class E, class Operand, class V = typename E::value_type>
+  auto over_windows(const E& e, const Operand& operand) const {
+    auto terms = this->template terms<V>(operand);
+    return joined_channels<V, Axis, Keeps, decltype(this->combiner()), decltype(terms)>{
+        {}, this->combiner(), this->reducer.value.template identity<V>(), operand_of(e).extent(Axis), {{terms}}};
   }
 
   template <class Run, class E, int Rank, class V, class Operand>

@@ -46,7 +46,8 @@ class lowering {
   // e's own evaluator, wherever its operands are.
   template <class Scope, class E>
   auto computed(const E& e, const site& at) {
-    if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
+    if constexpr (joins_channels<E, fuses> && timed<Scope>) return e.op.over_windows(e, of_all_channels<Scope>(e, at));
+    else if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
     else if constexpr (carries_in<Scope, E>) return recurrence<Scope>(e, at);
     else return evaluator_of<Scope>(e, operands<Scope>(e, at), std::make_integer_sequence<int, E::arity>{});
   }
@@ -99,8 +100,8 @@ class lowering {
     constexpr bool is_shared = count > Scope::shared || (count == 0 && reference_node<E> && reads_slots);
     constexpr bool is_one_value = Scope::root::holds == holding::by_type || !std::is_void_v<tag_of<E>>;
     if constexpr (is_shared && fused<Source> && is_one_value && !timed<Scope>) return in_registers<Inner>(e, at);
-    else if constexpr (filler<Source> || carries_in<Scope, E> || (is_shared && !requires { typename Source::step; }) ||
-                       (E::needs.one_per_row && reads_slots))
+    else if constexpr (filler<Source> || carries_in<Scope, E> || joins_channels<E, fuses> ||
+                       (is_shared && !requires { typename Source::step; }) || (E::needs.one_per_row && reads_slots))
       return held<Inner, false>(e, at);
     else return unshared<Inner>(e, at);
   }
@@ -153,8 +154,8 @@ class lowering {
     at.in_step =
         at.in_step && sums_up_time<E, fuses> && carries_in<Scope, E> && !OfValue;  // a last state is written last
     if constexpr (OfValue) return value<Scope>(e, at);
-    else if constexpr (Scope::frames_type::is_tiled && E::needs.loops_over != 0 && has_frames<E, fuses>)
-      return of_all_channels<Scope>(e, at);
+    else if constexpr (Scope::frames_type::is_tiled && joins_channels<E, fuses>)
+      return pack_of(of_all_channels<Scope>(e, at));
     else if constexpr (Scope::frames_type::is_tiled && is_whole<E> && !carries_in<Scope, E>)
       return operands<Scope>(e, at);
     else return computed<Scope>(e, at);
@@ -165,10 +166,14 @@ class lowering {
     return trailing<Scope::frames_type::rank>(extents_of(e.shape()), 1);
   }
 
-  // Whether a broadcast over the stage's rows would compute e more often than this.
+  // Whether a broadcast over the stage's rows would compute e more often than this. Windows hold the channels of only
+  // the stage's own signals, so what joins those cannot be broadcast at all.
   template <class Scope, class E>
-  static bool repeats_over(index_t most, const E& e, const site& at) {
-    return e.size() > 0 && at.rows / (e.size() / frame_size(frame_extents<Scope>(e))) > most;
+  static bool is_repeated(index_t most, const E& e, const site& at) {
+    if constexpr (joins_channels<E, fuses>)
+      return operand_of(e).size() == 0 || E::rank < Scope::row_rank + Scope::frames_type::rank ||
+             row_count(leading<Scope::row_rank>(extents_of(e.shape()))) < at.signals;
+    else return e.size() > 0 && at.rows / (e.size() / frame_size(frame_extents<Scope>(e))) > most;
   }
 
   template <class Scope, bool OfValue, class E>
@@ -183,9 +188,7 @@ class lowering {
   template <class Step, class E, class Make>
   numbered<Step>& step_for(const E& e, const site& at, const Make& make) {
     if (auto* const known = shared_.find<numbered<Step>>(at.number, e)) return *known;
-    numbered<Step> added{make(), 0};
-    shared_.for_each<numbered<Step>>(at.number, [&](const numbered<Step>& /*other*/) { ++added.instance; });
-    return shared_.add(at.number, e, added);
+    return shared_.add_step(at.number, e, make());
   }
 
   template <class Scope, class E>
@@ -200,15 +203,19 @@ class lowering {
     using Frames = typename Scope::frames_type;
     constexpr bool has_transforms = reaches<Frames, E, true> && E::needs.loops_over == 0;
     constexpr bool movable = !has_transforms || Scope::may_broadcast;
-    constexpr int rank = Frames::rank + (movable ? Scope::row_rank : int{timed<Scope>});
+    constexpr bool by_channel = Scope::root::holds == holding::by_channel;
+    constexpr int rank = Frames::rank + (movable || by_channel ? Scope::row_rank : int{timed<Scope>});
     using V = stored_t<typename E::value_type>;
     using Source = decltype(this->template source_of<Scope, OfValue>(e, at));
-    using Step = std::conditional_t<timed<Scope>, window_step<V, Frames::rank, Source, tag_of<E>, movable>,
-                                    memory_step<V, Frames::rank, Source, tag_of<E>, movable,
-                                                (Frames::rank == 0 || (Frames::rank == 1 && has_one_per_row<E>))>>;
+    using Step =
+        std::conditional_t<timed<Scope>,
+                           window_step<V, Frames::rank, Source, std::conditional_t<by_channel, void, tag_of<E>>,
+                                       movable, (by_channel ? Scope::row_rank : 0)>,
+                           memory_step<V, Frames::rank, Source, tag_of<E>, movable,
+                                       (Frames::rank == 0 || (Frames::rank == 1 && has_one_per_row<E>))>>;
     if constexpr (movable) {
-      const bool is_broadcast = repeats_over<Scope>(most_repeats, e, at);
-      if (is_broadcast || (!has_transforms && is_large<Scope>(e)))
+      const bool is_broadcast = is_repeated<Scope>(most_repeats, e, at);
+      if (is_broadcast || (!has_transforms && !joins_channels<E, fuses> && is_large<Scope>(e)))
         return memory_slot<Step, rank>{stored_with_rank<rank>(e, at, is_broadcast ? it_is_broadcast : it_is_too_large),
                                        -1};
     }
@@ -217,6 +224,8 @@ class lowering {
     if constexpr (timed<Scope>) {
       const numbered<Step>& found = over_time().template step_for<Step, Scope, OfValue>(e, at);
       strides[Step::time_axis] = time_stride<V>(found.step.window);
+      if constexpr (by_channel)
+        for (int axis = 0; axis + 1 < Scope::row_rank; ++axis) strides[axis] = packed_strides(found.step.signals)[axis];
       return memory_slot<Step, rank>{{{nullptr, strides}}, found.instance};
     } else {
       const auto make = [&] { return Step{source_of<Scope, OfValue>(e, at), extents}; };
@@ -261,10 +270,7 @@ class lowering {
     struct record : Buffer {};
 
     Buffer buffer{};
-    bool is_broadcast = repeats_over<Scope>(bytes_of<V>(e.shape()) <= small_array_bytes ? 1 : most_repeats, e, at);
-    if constexpr (E::needs.loops_over != 0 && has_frames<E, fuses>)  // a tile has all the channels of only its own rows
-      is_broadcast = operand_of(e).size() == 0 || E::rank < rank || e.size() == 0 ||
-                     row_count(leading<Scope::row_rank>(extents_of(e.shape()))) < at.signals;
+    const bool is_broadcast = is_repeated<Scope>(bytes_of<V>(e.shape()) <= small_array_bytes ? 1 : most_repeats, e, at);
     if (is_broadcast) {
       static_cast<buffer_evaluator<V, rank>&>(buffer) = {stored_with_rank<rank>(e, at, it_is_broadcast), -1, 0};
     } else if (const auto* const known = shared_.find<record>(at.number, e)) {
@@ -378,7 +384,7 @@ class lowering {
     });
   }
 
-  // In a tile, the operand has windows of its own, with each of the stage's signals as several.
+  // The operand has windows of its own, with each of the stage's signals as several.
   template <class Scope, class E>
   auto of_all_channels(const E& e, site at) {
     using Frames = typename Scope::frames_type;
@@ -394,7 +400,7 @@ class lowering {
     at.row_extents = extents.at;
     at.rows = row_count(extents);
     at.signals = row_count(leading<row_rank>(extents));
-    return pack_of(lower<scope<Frames, row_rank, typename Scope::root>>(operand, at));
+    return lower<scope<Frames, row_rank, typename Scope::root::side_by_side>, by_element>(operand, at);
   }
 
   // The operand is a program of its own, for other rows than the stage's.
@@ -404,8 +410,7 @@ class lowering {
     const auto& operand = operand_of(e);
     using Inner = std::conditional_t<
         has_transform<E>,
-        scope<Frames, operand_type<E>::rank - Frames::rank, typename Scope::root::of_one_frame, Scope::shared>,
-        scope<>>;
+        scope<Frames, operand_type<E>::rank - Frames::rank, typename Scope::root::in_a_loop, Scope::shared>, scope<>>;
     site inside = reading_all(at, e.size(), operand.size());
     inside.number = shared_.new_stage();
     inside.rows *= greater<index_t>(operand.extent(E::needs.loops_over), 1);

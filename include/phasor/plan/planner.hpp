@@ -65,7 +65,7 @@ class planner {
       const auto to = aligned_scratch<V>(e.shape());
       const earlier_stages nested{*this};
       if constexpr (E::needs.loops_over != 0 && !accumulates<E, fuses>) {
-        if constexpr (!is_tiled<frames_of<E, fuses>>) plan_passes(destination_of(to), e);
+        if constexpr (!joins_channels<E, fuses>) plan_passes(destination_of(to), e);
         else if (operand_of(e).size() == 0) plan_passes(destination_of(to), e);
         else plan_into(to, e);
       } else if (is_sum_of_nothing(e)) {

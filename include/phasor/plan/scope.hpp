@@ -16,9 +16,10 @@ struct scope {
 
 // How a stage holds a value that it uses several times.
 enum class holding : unsigned char {
-  by_type,   // equal types are taken for equal values, which lets them stay in registers
-  by_value,  // each distinct value has a slot or a buffer
-  over_time  // each has a window of frames
+  by_type,    // equal types are taken for equal values, which lets them stay in registers
+  by_value,   // each distinct value has a slot or a buffer
+  over_time,  // each has a window of frames
+  by_channel  // each has one for each channel
 };
 
 // The expressions that a stage computes.
@@ -28,12 +29,13 @@ struct stage_root {
   template <class Part>
   static constexpr index_t occurrences_of = (occurrences<Part, Frames, Es> + ...);
 
-  // For a loop over channels.
-  using of_one_frame = stage_root<(Holds == holding::over_time ? holding::by_value : Holds), Frames, Es...>;
+  // For the operand of an operation along channels.
+  using in_a_loop = stage_root<lesser(Holds, holding::by_value), Frames, Es...>;
+  using side_by_side = stage_root<holding::by_channel, Frames, Es...>;
 };
 
 template <class Scope>
-concept timed = Scope::root::holds == holding::over_time;
+concept timed = Scope::root::holds >= holding::over_time;
 
 // Whether the stage carries E's state from frame to frame.
 template <class Scope, class E>

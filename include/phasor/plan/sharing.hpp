@@ -38,6 +38,13 @@ class shared_values {
     return copy;
   }
 
+  template <class Step, class E>
+  numbered<Step>& add_step(int stage, const E& e, const Step& step) {
+    numbered<Step> added{step, 0};
+    for_each<numbered<Step>>(stage, [&](const numbered<Step>& /*other*/) { ++added.instance; });
+    return add(stage, e, added);
+  }
+
   template <class Place>
   void forget(const Place& place) {
     for (entry* seen = newest_; seen; seen = seen->older)

@@ -56,6 +56,7 @@ class time_plan {
 
   bool in_phases() const { return why_phases.subject != nullptr; }
   std::size_t window_bytes() const { return static_cast<std::size_t>(signals_at_once * bytes_for(span_length)); }
+  index_t rows_of(const time_window& window) const { return window.rows_for(span_length) + spare_rows_; }
   index_t bytes_of(const time_window& window) const { return bytes_of(window, span_length); }
 
   // Runs repeat a halo, so they are long; and as many as fill the last wave of blocks.
@@ -70,7 +71,9 @@ class time_plan {
 
  private:
   index_t bytes_of(const time_window& window, index_t length) const {
-    return checked_size("scratch", window.rows_for(length) + spare_rows_, window.row_bytes, window.state_bytes);
+    return checked_size(
+        "scratch", window.channels,
+        checked_size("scratch", window.rows_for(length) + spare_rows_, window.row_bytes, window.state_bytes));
   }
   index_t bytes_for(index_t length) const {
     index_t bytes = 0;
@@ -143,7 +146,8 @@ time_plan plan_launches(Kernel& kernel, const timeline& time, const gpu_size& gp
     window.reach = {clamped<index_t>(window.reach.first, -farthest_kernel_reach, farthest_kernel_reach),
                     clamped<index_t>(window.reach.last, -farthest_kernel_reach, farthest_kernel_reach)};
     window.state_offset = kernel.signal_bytes;
-    window.offset = window.state_offset + window.state_bytes;
+    window.offset = window.state_offset + window.channels * window.state_bytes;
+    window.channel_rows = plan.rows_of(window);
     kernel.signal_bytes += plan.bytes_of(window);
   });
   if (plan.spills)

@@ -106,7 +106,7 @@ class time_planner {
   site start(site at, const coords<Rank>& extents) {
     at.signals = time_.signals = row_count(leading<Rank - 1>(extents));
     time_.frames = extents[-2];
-    at.number = shared_.new_stage();
+    at.number = time_.number = shared_.new_stage();
     at.row_extents = extents.at;
     at.rows = row_count(extents);
     at.tile_steps = &steps_;

@@ -14,6 +14,7 @@ struct listed_window {
 class timeline {
  public:
   index_t signals = 0, frames = 0;  // of the stage
+  int number = 0;                   // of the stage, for shared_values
 
   void add(listed_window& added) { added.next = std::exchange(newest_, &added); }
 

@@ -33,9 +33,9 @@ class windows {
   // In a time_kernel.
   template <class Step, class Scope, bool OfValue, class E>
   numbered<Step>& step_for(const E& e, const site& at) {
-    if (auto* const known = shared_.find<numbered<Step>>(at.number, e)) {
-      widen<Scope, OfValue>(known->step.window, e, at);
-      return *known;
+    if (numbered<Step>* const* const known = shared_.find<numbered<Step>*>(at.number, e)) {
+      widen<Scope, OfValue>((*known)->step.window, e, at);
+      return **known;
     }
     using V = typename Step::value_type;
     const auto extents = Lowering::template frame_extents<Scope>(e);
@@ -48,7 +48,12 @@ class windows {
       source.values.strides[Step::time_axis] = time_stride<V>(window);
       source.hands_on = true;
     }
-    numbered<Step>& added = lower_.template step_for<Step>(e, at, [&] { return Step{source, extents, window}; });
+    Step step{source, extents, window};
+    for (int axis = 0; axis + 1 < Step::row_rank; ++axis) step.signals[axis] = at.row_extents[axis];
+
+    // The steps of all the channels are in one program.
+    numbered<Step>& added = shared_.add_step(at.time->number, e, step);
+    shared_.add(at.number, e, &added);
     list_window<Scope>(added.step.window, e, added.step.source, at);
     return added;
   }
@@ -65,7 +70,6 @@ class windows {
                                                 nullptr};
     time_window& window = shared_.storage().keep(window_of<Scope>(e, source, buffer.pitch * index_t{sizeof(V)}, own));
     auto& steps = Lowering::steps_of(at);
-    window.channels = at.signals / at.time->signals;
     window.state_offset = std::exchange(steps.state_bytes, steps.state_bytes + window.channels * window.state_bytes);
     buffer.window = &window;
     buffer.memory.strides[time_axis] = time_stride<V>(window);
@@ -94,7 +98,7 @@ class windows {
       states = &item<0>(new_pass<Scope, false, no_value>(e, at).operands).states;
       return no_value{};
     } else {
-      using Step = window_step<no_value, Scope::frames_type::rank, Source, void, false>;
+      using Step = window_step<no_value, Scope::frames_type::rank, Source, void, false, 0>;
       states = &step_for<Step, Scope, false>(e, at).step.source.states;
       return memory_slot<Step, Scope::frames_type::rank + 1>{};
     }
@@ -111,11 +115,13 @@ class windows {
 
   template <class Scope, class E, class Source>
   static time_window window_of(const E& e, const Source& source, index_t row_bytes, const site& at) {
+    const index_t channels = at.signals / at.time->signals;
     if constexpr (walks_lines<Source>) {
       const index_t lines = greater<index_t>(frame_size(Lowering::template frame_extents<Scope>(e)), 1);
-      return {at.reach, source.length, row_bytes, tile_row_bytes<typename Source::state_type>(lines), source.segment};
+      return {at.reach,       source.length, row_bytes, tile_row_bytes<typename Source::state_type>(lines),
+              source.segment, channels};
     } else {
-      return {at.reach, trailing<Scope::frames_type::rank + 1>(extents_of(e.shape()), 1)[0], row_bytes, 0, 0};
+      return {at.reach, trailing<Scope::frames_type::rank + 1>(extents_of(e.shape()), 1)[0], row_bytes, 0, 0, channels};
     }
   }
 
