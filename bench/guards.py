@@ -24,6 +24,11 @@ PLANS = {
     "griffin_lim_2048": (3, 132_000),
     "convolution_1024": (3, 8_500_000),
     "ctc_loss": (None, 50_000),
+    "wiener_512": (1, 4_000),
+    "smooth_512": (1, 0),
+    "pcen_400": (1, 1_000),
+    "noise_profile_512": (2, 10_000),
+    "stream_512": (None, 0),
 }
 
 # Registers for sm_90, each a little over today's count. A kernel is named by its steps, from the last to the first.
@@ -37,6 +42,9 @@ REGISTERS = {
     "irfft 2048, rfft 2048, overlap-add, Griffin-Lim": 255,
     "irfft 4096, rfft 4096, overlap-add": 128,
     "rfft 400, filterbank": 128,
+    "irfft 512, rfft 512, over time": 128,
+    "rfft 512, over time": 128,
+    "rfft 400, filterbank, over time": 168,
     "rfft 1024": 64,
     "ifft 1024, fft 1024": 128,
     "irfft 1024": 72,
@@ -44,7 +52,12 @@ REGISTERS = {
 
 TRANSFORM = r"transform_evaluator<\([\w:]*fft_kind\)(\d), [\w:]*fft_design<float, (\d+),"
 KINDS = [("fft", 1), ("ifft", 1), ("rfft", 2), ("irfft", 2)]  # with the samples to a point
-STEPS = {"banded_evaluator": "filterbank", "overlap_add_sink": "overlap-add", "with_magnitude": "Griffin-Lim"}
+STEPS = {
+    "banded_evaluator": "filterbank",
+    "overlap_add_sink": "overlap-add",
+    "with_magnitude": "Griffin-Lim",
+    "time_kernel": "over time",
+}
 
 
 def output_of(*command: str, given: str | None = None) -> str:
