@@ -83,6 +83,7 @@ timed     bench           25%  bench_cuda        --peers none
 program   tests_spectral  10%  cuda_spectral     --test-case-exclude="$large"
 program   tests_composed  10%  cuda_composed
 program   tests_frames    10%  cuda_frames
+program   tests_time      10%  cuda_time
 program   tests_speech    10%  cuda_speech
 program   tests_arrays    10%  cuda_arrays
 sanitized memcheck        15%  conformance_cuda  --report-api-errors no
