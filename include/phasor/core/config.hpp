@@ -34,6 +34,17 @@
 #define PHASOR_DETAIL_ROLLED
 #endif
 
+// Marks a short loop over the host's vector lanes. At -O3, GCC would unroll it before it could vectorise it. nvcc
+// passes the pragma on, but warns that it does not know it.
+#if defined(__CUDA_ARCH__) || !defined(__GNUC__) || defined(__clang__)
+#define PHASOR_DETAIL_OVER_LANES
+#elif defined(__NVCC__)
+#define PHASOR_DETAIL_OVER_LANES \
+  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1") _Pragma("nv_diag_default 1675")
+#else
+#define PHASOR_DETAIL_OVER_LANES _Pragma("GCC unroll 1")
+#endif
+
 namespace phasor {
 
 /// Every extent, stride, hop and length.

@@ -21,17 +21,6 @@
 #define PHASOR_DETAIL_SAME_BITS
 #endif
 
-// Marks a short loop over lanes. At -O3, GCC would unroll it before it could vectorise it. nvcc passes the pragma on,
-// but warns that it does not know it.
-#if defined(__CUDA_ARCH__) || !defined(__GNUC__) || defined(__clang__)
-#define PHASOR_DETAIL_OVER_LANES
-#elif defined(__NVCC__)
-#define PHASOR_DETAIL_OVER_LANES \
-  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1") _Pragma("nv_diag_default 1675")
-#else
-#define PHASOR_DETAIL_OVER_LANES _Pragma("GCC unroll 1")
-#endif
-
 // From version 12, GCC fuses a product with alternate subtractions and additions all the same, wherever it can pair the
 // two parts of a complex number in a vector. It cannot if one part passes through this, which is no instruction.
 #if defined(__FMA__) && __GNUC__ >= 12 && !defined(__CUDA_ARCH__)
