@@ -82,7 +82,7 @@ struct segment_totals_op : Reducing {
   template <int Rank>
   static index_t segment_of(const shape<Rank>& from) {
     constexpr index_t enough = 2048, shortest = 32, unit = 8;
-    const index_t signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
+    const auto signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
     return ceil_div(greater(ceil_div(from[Axis], greater<index_t>(enough / signals, 1)), shortest), unit) * unit;
   }
 };
@@ -123,9 +123,10 @@ struct totals_evaluator {
     return [first = address(position)](place offset) { return *offset.in(first); };
   }
 
-  // Passes of a reduction, until no more than so many terms are left.
+  // Passes of a reduction, until an element has few terms left, or just one if it is read many times.
   template <class Run>
-  void reduce_until(Run& run, index_t most) {
+  void shorten(Run& run, bool is_broadcast) {
+    const index_t most = is_broadcast ? 1 : segment_pieces;
     while (count > most && frame_size(results) > 0) {
       memory_evaluator<V, Rank> all{totals};
       for (int axis = 0; axis < Rank; ++axis) all.memory.strides[axis] += steps[axis];

@@ -83,9 +83,9 @@ class planner {
   auto accumulated(const E& e, bool is_broadcast) {
     whole_passes<planner> run{{{}, &backend_}, *this};
     using Totals = decltype(e.op.accumulated(run, e, shared_.storage()));
-    Totals* totals = shared_.find<Totals>(shared_values::everywhere, e);
+    auto* totals = shared_.find<Totals>(shared_values::everywhere, e);
     if (!totals) totals = &shared_.add(shared_values::everywhere, e, e.op.accumulated(run, e, shared_.storage()));
-    totals->reduce_until(run, is_broadcast ? 1 : segment_pieces);
+    totals->shorten(run, is_broadcast);
     return *totals;
   }
 
