@@ -20,14 +20,14 @@ class time_planner {
       : planner_{planner}, backend_{backend}, shared_{shared}, lower_{planner, backend, shared} {}
 
   // Calls plan(e), or plan of an equal formula, if the stage of e's frames should go through time; and says whether.
-  template <bool Always = false, class E, class Plan>
+  template <bool Regardless = false, class E, class Plan>
   bool takes(const E& e, const Plan& plan) {
     using Frames = frames_of<E, fuses>;
     using Shift = shared_shift_of<E, fuses>;
     if constexpr (!std::is_void_v<Shift>)
       if (are_nearby_shifts<Shift>(e))
         return plan(shared_.storage().keep(with_shifts_last<Shift, Frames, fuses>(e, shared_.storage()))), true;
-    if constexpr (Always || needs_other_frames<Frames, E, fuses>) return plan(e), true;
+    if constexpr (Regardless || needs_other_frames<Frames, E, fuses>) return plan(e), true;
     else return false;
   }
 
@@ -54,9 +54,9 @@ class time_planner {
   }
 
   // above(sum) gives the evaluator of the elementwise work on the result.
-  template <int Rank, class... T, class Sum, class Rows, class Above>
+  template <int Rank, class... T, class Sum, class Rows, class Epilogue>
   void overlap_add(stage<backend_type, Rank, T...>& next, const Sum& e, const Rows& rows,
-                   const coords<Rank + 1>& extents, const site& at_rows, const Above& above) {
+                   const coords<Rank + 1>& extents, const site& at_rows, const Epilogue& above) {
     using Destination = destination<Rank, T...>;
     using Frames = frames_of<Rows, fuses>;
     using Form = std::conditional_t<Frames::is_tiled, in_any_form, from_memory>;
