@@ -188,7 +188,8 @@ struct time_program {
     const kernel_span frames = round.new_frames(window);
     Source source = with_windows(step.source, round);
     if constexpr (walks_lines<Source>) {
-      if (frames.begin == frames.end && !(window.frames == 0 && round.is_first)) return;
+      const bool passes_state_on = window.frames == 0 && round.is_first;
+      if (frames.begin == frames.end && !passes_state_on) return;
       round.point(source.values, Source::axis, window, channel);
       source.carried.data = reinterpret_cast<typename Source::carried_type*>(round.memory + window.state_offset +
                                                                              channel * window.state_bytes);

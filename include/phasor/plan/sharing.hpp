@@ -34,7 +34,7 @@ class shared_values {
   template <class Place, class E>
   Place& add(int stage, const E& e, const Place& place) {
     Place& copy = storage_.keep(place);
-    newest_ = &storage_.keep(entry{newest_, stage, &type_id<Place>, &type_id<E>, &copy, &e});
+    newest_ = &storage_.keep(entry{newest_, stage, &type_id<Place>, &type_id<E>, static_cast<void*>(&copy), &e});
     return copy;
   }
 

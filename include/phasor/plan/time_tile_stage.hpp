@@ -19,8 +19,8 @@ class time_cut {
   [[gnu::noinline]] time_cut(const timeline& time, index_t most_rows, index_t least_rows, bool side_by_side)
       : all_signals_{time.signals}, whole_{time.span()} {
     const index_t frames = whole_.size(), shortest = lesser(greater<index_t>(4 * time.halo(), 1), frames);
-    const index_t rows = greater<index_t>(ceil_pow2(most_rows + 1) / 2, least_rows),
-                  channels = greater<index_t>(time.most(&time_window::channels), 1);
+    const index_t rows = greater(ceil_pow2(most_rows + 1) / 2, least_rows);
+    const auto channels = greater<index_t>(time.most(&time_window::channels), 1);
     const index_t each = time.rows_for(side_by_side ? clamped<index_t>(64, shortest, frames) : frames);
     signals = clamped<index_t>(rows / channels / each, 1, all_signals_);
     const index_t lines = signals * channels;

@@ -117,7 +117,7 @@ class windows {
   static time_window window_of(const E& e, const Source& source, index_t row_bytes, const site& at) {
     const index_t channels = at.signals / at.time->signals;
     if constexpr (walks_lines<Source>) {
-      const index_t lines = greater<index_t>(frame_size(Lowering::template frame_extents<Scope>(e)), 1);
+      const auto lines = greater<index_t>(frame_size(Lowering::template frame_extents<Scope>(e)), 1);
       return {at.reach,       source.length, row_bytes, tile_row_bytes<typename Source::state_type>(lines),
               source.segment, channels};
     } else {
