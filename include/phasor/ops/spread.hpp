@@ -1,5 +1,6 @@
 // The squared distances from a mean in one pass, by Chan's formula, for a kernel that cannot read its values twice.
 #pragma once
+#include <phasor/ops/functions.hpp>
 #include <phasor/ops/mean.hpp>
 
 namespace phasor::detail {
@@ -23,7 +24,7 @@ struct join_spreads {
   template <number T>
   PHASOR_DETAIL_INLINE static spread<stored_t<T>> term(T x) {
     const stored_t<T> origin = x;
-    return {origin, {}, squared(origin - x), 1};
+    return {origin, {}, squared_magnitude(origin - x), 1};
   }
   template <class Spread>
   static Spread identity() {
@@ -34,15 +35,8 @@ struct join_spreads {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     const V step = (b.origin - a.origin) + (b.offset - a.offset);
     const auto share = b.count / (a.count + b.count);
-    return {a.origin, a.offset + step * share, a.squares + b.squares + squared(step) * a.count * share,
+    return {a.origin, a.offset + step * share, a.squares + b.squares + squared_magnitude(step) * a.count * share,
             a.count + b.count};
-  }
-
- private:
-  template <class V>
-  PHASOR_DETAIL_INLINE static precision_t<V> squared(V x) {
-    if constexpr (nonreal<V>) return phasor::abs2(x);
-    else return x * x;
   }
 };
 
