@@ -79,5 +79,11 @@ constexpr index_t ceil_pow2(index_t x) {
   return power;
 }
 
+// The greatest that is at most x, or 0.
+constexpr index_t floor_pow2(index_t x) { return ceil_pow2(x + 1) / 2; }
+
+// So that the next piece of one block of scratch is aligned as the block is.
+constexpr std::size_t padded_scratch_bytes(std::size_t bytes) { return ceil_div<std::size_t>(bytes, 256) * 256; }
+
 }  // namespace detail
 }  // namespace phasor

@@ -123,7 +123,7 @@ class backend<host_executor> : public workspace<host_queue> {
   void plan_tile_fft(tile_fft& transform) {
     host_fft_plan<Real>& plan = plan_for<Real>(transform.n, is_real(transform.kind));
     transform.plans[0] = &plan;
-    transform.work_bytes = ceil_div<std::size_t>(plan.work_bytes(), 256) * 256;
+    transform.work_bytes = padded_scratch_bytes(plan.work_bytes());
     transform.rows_at_once = plan.rows_at_once();
   }
 

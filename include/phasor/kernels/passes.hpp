@@ -172,7 +172,7 @@ struct tile_steps {
   // A tile's scratch is a work area, which the steps use in turn, and then the buffers.
   index_t row_bytes() const { return work_bytes + buffer_bytes; }
   std::size_t bytes_for(index_t capacity) const {
-    return ceil_div<std::size_t>(checked_size("fft", capacity, row_bytes()), 256) * 256;
+    return padded_scratch_bytes(checked_size("fft", capacity, row_bytes()));
   }
 
   // Returns where the buffers are.

@@ -134,7 +134,7 @@ class tile_stage {
     for_each_evaluator(source_, [&]<class E>(const E& /*sum*/) {
       if constexpr (sums_tiles<E>) bytes = sizeof(typename E::value_type) * (overlap_.width - overlap_.hop);
     });
-    return carries_ ? ceil_div<std::size_t>(bytes, 256) * 256 : 0;
+    return carries_ ? padded_scratch_bytes(bytes) : 0;
   }
   std::byte* carried_into(index_t tile, std::byte* scratch) {
     return scratch + steps_.bytes_for(capacity_) + tile % 2 * carried_bytes();

@@ -40,7 +40,7 @@ class time_plan {
         design_{of},
         spare_rows_{of.groups_per_warp - 1},
         most_shared_{gpu.most_shared_bytes},
-        multiprocessors_{ceil_pow2(gpu.multiprocessors + 1) / 2} {
+        multiprocessors_{floor_pow2(gpu.multiprocessors)} {
     spills = slot_bytes > of.most_shared_slot_bytes ||
              of.shape_with(of.groups_per_warp, static_cast<int>(slot_bytes)).shared_bytes > most_shared_;
     slot_bytes_ = spills ? 0 : static_cast<int>(slot_bytes);

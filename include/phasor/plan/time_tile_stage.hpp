@@ -19,7 +19,7 @@ class time_cut {
   [[gnu::noinline]] time_cut(const timeline& time, index_t most_rows, index_t least_rows, bool side_by_side)
       : all_signals_{time.signals}, whole_{time.span()} {
     const index_t frames = whole_.size(), shortest = lesser(greater<index_t>(4 * time.halo(), 1), frames);
-    const index_t rows = greater(ceil_pow2(most_rows + 1) / 2, least_rows);
+    const index_t rows = greater(floor_pow2(most_rows), least_rows);
     const auto channels = greater<index_t>(time.most(&time_window::channels), 1);
     const index_t each = time.rows_for(side_by_side ? clamped<index_t>(64, shortest, frames) : frames);
     signals = clamped<index_t>(rows / channels / each, 1, all_signals_);
@@ -74,8 +74,7 @@ class time_tile_stage {
   index_t rows_in_last_tile() const { return cut_.capacity; }
   std::size_t scratch_bytes() const {
     return steps_.bytes_for(capacity()) +
-           static_cast<std::size_t>(ceil_div<index_t>(checked_size("scratch", cut_.signals, steps_.state_bytes), 256) *
-                                    256);
+           padded_scratch_bytes(checked_size("scratch", cut_.signals, steps_.state_bytes));
   }
 
   // So many tiles must run in order, on one scratch.
