@@ -307,15 +307,13 @@ TEST_CASE("ctc: lattices that outgrow the registry take turns, and so allocate o
   const batch<float> in{random, 4, items};
   const results<float> together = run(ex, in);
 
-  const std::size_t limit = ph::registry::stats().limit;
   ph::registry::clear();
-  ph::registry::set_limit(std::size_t{2} * 2 * 16 * 100 * 40);  // half of it holds two lattices
+  const registry_limit small{std::size_t{2} * 2 * 16 * 100 * 40};  // half of it holds two lattices
   run(ex, in);
   const index_t misses = ph::registry::stats().misses;
   const results<float> in_turns = run(ex, in);
   CHECK(ph::registry::stats().misses == misses);
   CHECK((in_turns.loss == together.loss && in_turns.gradient == together.gradient));
-  ph::registry::set_limit(limit);
 }
 
 TEST_CASE("ctc: a graph follows the lengths in memory") {

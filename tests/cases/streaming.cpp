@@ -115,13 +115,12 @@ TEST_CASE("a long window with a short hop takes the scratch of a few frames") {
   const index_t n_fft = on_host ? 8192 : 256;
   const std::size_t allowed = 32 * sizeof(float) * n_fft;  // for each thread, with the FFT's work area
   const auto x = make_sample<float>(ex, random, ph::shape{2, 3 * n_fft});
-  const std::size_t limit = ph::registry::stats().limit;
+  const registry_limit small_tiles{on_host ? ph::registry::stats().limit : allowed};
   for (const index_t hop : {n_fft / 16 + 1, n_fft - 1}) {
     CAPTURE(hop);
     const ph::framing framing{n_fft, {.hop = hop, .window = ph::hamming(n_fft)}};
     const auto y = ph::evaluate(ex, x.tensor);
     ph::assign(ex, y, 0);
-    if (!on_host) ph::registry::set_limit(allowed);  // which sizes a GPU's tiles
     ph::registry::clear();
     const std::size_t tensors = memory->bytes;
     const auto round_trip = ph::istft(ph::stft(x.tensor, framing), framing, y.extent(-1));
@@ -131,7 +130,6 @@ TEST_CASE("a long window with a short hop takes the scratch of a few frames") {
     CHECK(error_of(ex, y, x.flat) < 1e-5);
     check_streams(ex, framing, x.tensor, [&] { return random.between(0, 2 * n_fft); });
   }
-  ph::registry::set_limit(limit);
 }
 
 TEST_CASE("a mask keeps its state from chunk to chunk, and nothing is allocated") {

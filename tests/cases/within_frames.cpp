@@ -143,10 +143,8 @@ TEST_CASE_FIXTURE(frames, "explain says what each stage stores and why, and when
         "stores abs of rfft, of shape (2, 3, 5, 9), in 1080 bytes, because median reads it across frames\n");
   CHECK(to_string(ph::explain(e)).find("limit") == std::string::npos);
 
-  const std::size_t limit = ph::registry::stats().limit;
-  ph::registry::set_limit(1000);
+  const registry_limit small{1000};
   CHECK(to_string(ph::explain(e)).find("exceeds the registry's limit of 1000 bytes") != std::string::npos);
-  ph::registry::set_limit(limit);
 }
 
 }  // namespace within_frames_tests

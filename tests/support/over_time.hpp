@@ -2,17 +2,6 @@
 #pragma once
 #include "testing.hpp"
 
-// A limit on the registry also limits a GPU's tiles.
-class registry_limit {
- public:
-  explicit registry_limit(std::size_t bytes) { ph::registry::set_limit(bytes); }
-  registry_limit(const registry_limit&) = delete;
-  ~registry_limit() { ph::registry::set_limit(before_); }
-
- private:
-  std::size_t before_ = ph::registry::stats().limit;
-};
-
 inline constexpr auto short_transform = ph::fixed<8>;
 
 // Calls check(frames [signals, frames, 8], their spectra): for one frame; a few; several runs on the chip; enough

@@ -8,6 +8,7 @@
 
 #include "executor.hpp"
 #include "naive.hpp"
+#include "registry_limit.hpp"
 
 using ph::index_t;
 using cfloat = ph::complex<float>;

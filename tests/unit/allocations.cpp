@@ -6,6 +6,8 @@
 #include <phasor/exec/gpu_backend.hpp>
 #include <phasor/phasor.hpp>
 
+#include "support/registry_limit.hpp"
+
 namespace ph = phasor;
 using ph::index_t;
 
@@ -102,11 +104,10 @@ void check_pushes(const Executor& ex, Length n) {
 
 struct limited_registry {
   static constexpr index_t limit = 1 << 20;
-  std::size_t old_limit = ph::registry::stats().limit;
+  registry_limit limited{limit};
   ph::host_executor ex{1};
 
-  limited_registry() { ph::registry::clear(), ph::registry::set_limit(limit); }
-  ~limited_registry() { ph::registry::set_limit(old_limit); }
+  limited_registry() { ph::registry::clear(); }
 
   static index_t bytes() { return static_cast<index_t>(ph::registry::stats().bytes); }
 
