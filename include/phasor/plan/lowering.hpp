@@ -396,9 +396,8 @@ class lowering {
       int number;
     };
     const auto* const known = shared_.find<channel_stage>(at.number, e);
-    at.number = (known ? *known : shared_.add(at.number, e, channel_stage{shared_.new_stage()})).number;
-    at.row_extents = extents.at;
-    at.rows = row_count(extents);
+    const channel_stage& own = known ? *known : shared_.add(at.number, e, channel_stage{shared_.new_stage()});
+    at = at.on_rows(own.number, extents, at.tile_steps);
     at.signals = row_count(leading<row_rank>(extents));
     return lower<scope<Frames, row_rank, typename Scope::root::side_by_side>, by_element>(operand, at);
   }

@@ -272,7 +272,8 @@ class planner {
     stage next{backend_, to};
     if constexpr (Frames::is_tiled) {
       tile_steps<Backend> steps;
-      const auto source = lowerer().template lower<scope<Frames, row_rank>>(e, on_rows(next.root(), extents, &steps));
+      const auto source = lowerer().template lower<scope<Frames, row_rank>>(
+          e, next.root().on_rows(shared_.new_stage(), extents, &steps));
       const index_t size = frame_size(trailing<Frames::rank>(to.extents));
       next.write([&](const Destination& safe) {
         backend_.tiles(tile_stage{safe, source, steps, row_count(extents), {1, size, size, 0, size}});
@@ -317,8 +318,8 @@ class planner {
       return;
     } else if constexpr (Frames::is_tiled) {
       tile_steps<Backend> steps;
-      const auto frames =
-          lowerer().template lower<scope<Frames, Destination::rank>>(rows, on_rows(at_rows, extents, &steps));
+      const auto frames = lowerer().template lower<scope<Frames, Destination::rank>>(
+          rows, at_rows.on_rows(shared_.new_stage(), extents, &steps));
       const auto source = above(sink.op.lower(backend_, sink, frames));
       next.write([&](const Destination& safe) {
         backend_.tiles(tile_stage{safe, source, steps, row_count(extents), geometry});
@@ -368,20 +369,11 @@ class planner {
 
   // ---- Stages with frames. Their `extents` have an axis after those of the rows.
 
-  template <int Rank>
-  site on_rows(site at, const coords<Rank>& extents, tile_steps<Backend>* steps = nullptr) {
-    at.number = shared_.new_stage();
-    at.row_extents = extents.at;
-    at.rows = row_count(extents);
-    at.tile_steps = steps;
-    return at;
-  }
-
   // A branch on whether two values are equal would cost a kernel half its registers. So one kernel takes values of one
   // type to be equal, and if the host finds that they are not, another gives each a slot.
   template <class Frames, bool Guesses = true, class E, int Rank, class F>
   void with_program(const E& e, const site& root, const coords<Rank>& extents, const F& f) {
-    const site at = on_rows(root, extents);
+    const site at = root.on_rows(shared_.new_stage(), extents, nullptr);
     at.stage->slot_bytes = 0;
     at.stage->guessed_wrong = false;
     lowering<planner> lower = lowerer();

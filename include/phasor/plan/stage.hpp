@@ -53,6 +53,17 @@ struct site {
   void* tile_steps = nullptr;
   timeline* time = nullptr;
   time_reach reach{};  // of the stage's result into the node
+
+  // The same place, in a stage whose `extents` have an axis after those of the rows. They must outlast it.
+  template <int Rank>
+  site on_rows(int stage_number, const coords<Rank>& extents, void* steps) const {
+    site at = *this;
+    at.number = stage_number;
+    at.row_extents = extents.at;
+    at.rows = row_count(extents);
+    at.tile_steps = steps;
+    return at;
+  }
 };
 
 template <class Backend, int Rank, class... T>

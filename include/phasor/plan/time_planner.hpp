@@ -103,13 +103,11 @@ class time_planner {
 
   // `extents` has an axis after those of the rows.
   template <int Rank>
-  site start(site at, const coords<Rank>& extents) {
-    at.signals = time_.signals = row_count(leading<Rank - 1>(extents));
+  site start(const site& root, const coords<Rank>& extents) {
     time_.frames = extents[-2];
-    at.number = time_.number = shared_.new_stage();
-    at.row_extents = extents.at;
-    at.rows = row_count(extents);
-    at.tile_steps = &steps_;
+    time_.number = shared_.new_stage();
+    site at = root.on_rows(time_.number, extents, &steps_);
+    at.signals = time_.signals = row_count(leading<Rank - 1>(extents));
     at.time = &time_;
     return at;
   }
