@@ -4,6 +4,7 @@
 #pragma once
 #include <phasor/kernels/row_program.hpp>
 #include <phasor/kernels/stored_or.hpp>
+#include <phasor/plan/buffers.hpp>
 #include <phasor/plan/windows.hpp>
 
 namespace phasor::detail {
@@ -161,11 +162,6 @@ class lowering {
     else return computed<Scope>(e, at);
   }
 
-  template <class Scope, class E>
-  static auto frame_extents(const E& e) {
-    return trailing<Scope::frames_type::rank>(extents_of(e.shape()), 1);
-  }
-
   // Whether a broadcast over the stage's rows would compute e more often than this. Windows hold the channels of only
   // the stage's own signals, so what joins those cannot be broadcast at all.
   template <class Scope, class E>
@@ -289,41 +285,13 @@ class lowering {
   buffer_evaluator<V, Rank> new_buffer(const E& e, const site& at) {
     const auto source = source_of<Scope, OfValue>(e, at);
     const coords<Rank> extents = buffer_extents<Scope>(e, at);
-    const auto buffer = reserve_buffer<Scope, OfValue, V>(e, extents, at);
-    if constexpr (!OfValue && is_whole<E>) add_step(&e, extents, buffer, source, at);
-    else add_step(static_cast<const void*>(nullptr), extents, buffer, pack_of(source), at);
+    const auto buffer = reserve_buffer<backend_type, Scope, OfValue, V>(e, extents, at);
+    if constexpr (!OfValue && is_whole<E>)
+      add_buffer_step(backend_, shared_.storage(), &e, extents, buffer, source, at);
+    else
+      add_buffer_step(backend_, shared_.storage(), static_cast<const void*>(nullptr), extents, buffer, pack_of(source),
+                      at);
     return buffer;
-  }
-
-  template <class Scope, class E, int Rank = Scope::row_rank + Scope::frames_type::rank>
-  static coords<Rank> buffer_extents(const E& e, const site& at) {
-    coords<Rank> extents = trailing<Rank>(frame_extents<Scope>(e));
-    for (int axis = 0; axis < Scope::row_rank; ++axis) extents[axis] = at.row_extents[axis];
-    return extents;
-  }
-
-  template <class Scope, bool OfValue, class V, class E, int Rank>
-  static buffer_evaluator<V, Rank> reserve_buffer(const E& e, const coords<Rank>& extents, const site& at) {
-    coords<Rank> padded = extents;
-    index_t step = 1;
-    if constexpr (!OfValue && starts_frames<typename E::op_type>) e.op.template space_out<fuses>(padded[-1], step);
-    coords<Rank> strides = broadcast_strides(packed_strides(padded), extents);
-    strides[-1] *= step;
-    const index_t pitch = std::is_same_v<V, no_value> ? 0 : frame_size(trailing<Scope::frames_type::rank>(padded));
-    index_t& used = steps_of(at).buffer_bytes;
-    return {{{nullptr, strides}}, std::exchange(used, used + tile_row_bytes<V>(pitch)), pitch};
-  }
-
-  static tile_steps<backend_type>& steps_of(const site& at) {
-    return *static_cast<tile_steps<backend_type>*>(at.tile_steps);
-  }
-
-  template <class E, class V, int Rank, class Indices, class... Operands>
-  void add_step(const E* e, const coords<Rank>& extents, const buffer_evaluator<V, Rank>& buffer,
-                const indexed_pack<Indices, Operands...>& from, const site& at) {
-    using Step = buffer_step<backend_type, E, V, Rank, Operands...>;
-    auto& step = shared_.storage().keep(Step{{Step::fill}, e, extents, buffer, from});
-    steps_of(at).append(step, backend_, at.rows);
   }
 
   // ---- An operation and its operands.

@@ -41,6 +41,11 @@ concept timed = Scope::root::holds >= holding::over_time;
 template <class Scope, class E>
 concept carries_in = timed<Scope> && E::needs.carries && E::needs.walks == Scope::frames_type::time_axis;
 
+template <class Scope, class E>
+auto frame_extents(const E& e) {
+  return trailing<Scope::frames_type::rank>(extents_of(e.shape()), 1);
+}
+
 // How an operation takes an operand, if not as a fragment in one layout.
 struct in_any_form {};
 struct by_element {};

@@ -3,9 +3,8 @@
 #pragma once
 #include <phasor/kernels/time_program.hpp>
 #include <phasor/kernels/window_passes.hpp>
-#include <phasor/plan/scope.hpp>
+#include <phasor/plan/buffers.hpp>
 #include <phasor/plan/sharing.hpp>
-#include <phasor/plan/stage.hpp>
 
 namespace phasor::detail {
 
@@ -38,7 +37,7 @@ class windows {
       return **known;
     }
     using V = typename Step::value_type;
-    const auto extents = Lowering::template frame_extents<Scope>(e);
+    const auto extents = frame_extents<Scope>(e);
     require_small_frame(frame_size(extents));
     const site own = needing<Scope>(e, at, at.reach);
     auto source = lower_.template source_of<Scope, OfValue>(e, own);
@@ -64,12 +63,12 @@ class windows {
     constexpr int time_axis = Scope::frames_type::time_axis, rank = Scope::row_rank + Scope::frames_type::rank;
     const site own = needing<Scope>(e, at, at.reach);
     const auto source = lower_.template source_of<Scope, OfValue>(e, own);
-    coords<rank> extents = Lowering::template buffer_extents<Scope>(e, at);
+    coords<rank> extents = buffer_extents<Scope>(e, at);
     extents[time_axis] = 1;
-    window_evaluator<V, rank, time_axis> buffer{Lowering::template reserve_buffer<Scope, OfValue, V>(e, extents, at),
+    window_evaluator<V, rank, time_axis> buffer{reserve_buffer<backend_type, Scope, OfValue, V>(e, extents, at),
                                                 nullptr};
     time_window& window = shared_.storage().keep(window_of<Scope>(e, source, buffer.pitch * index_t{sizeof(V)}, own));
-    auto& steps = Lowering::steps_of(at);
+    auto& steps = tile_steps_of<backend_type>(at);
     window.state_offset = std::exchange(steps.state_bytes, steps.state_bytes + window.channels * window.state_bytes);
     buffer.window = &window;
     buffer.memory.strides[time_axis] = time_stride<V>(window);
@@ -117,7 +116,7 @@ class windows {
   static time_window window_of(const E& e, const Source& source, index_t row_bytes, const site& at) {
     const index_t channels = at.signals / at.time->signals;
     if constexpr (walks_lines<Source>) {
-      const auto lines = greater<index_t>(frame_size(Lowering::template frame_extents<Scope>(e)), 1);
+      const auto lines = greater<index_t>(frame_size(frame_extents<Scope>(e)), 1);
       return {at.reach,       source.length, row_bytes, tile_row_bytes<typename Source::state_type>(lines),
               source.segment, channels};
     } else {
