@@ -2,9 +2,9 @@
 // where its value lives: nowhere, in a slot, a buffer or a window of the stage, or in scratch that an earlier stage
 // fills.
 #pragma once
-#include <phasor/kernels/row_program.hpp>
 #include <phasor/kernels/stored_or.hpp>
 #include <phasor/plan/buffers.hpp>
+#include <phasor/plan/programs.hpp>
 #include <phasor/plan/windows.hpp>
 
 namespace phasor::detail {
@@ -51,15 +51,6 @@ class lowering {
     else if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
     else if constexpr (carries_in<Scope, E>) return recurrence<Scope>(e, at);
     else return evaluator_of<Scope>(e, operands<Scope>(e, at), std::make_integer_sequence<int, E::arity>{});
-  }
-
-  // The steps behind a root, which must be all that has been lowered for its stage.
-  template <template <class...> class Kind = row_program, class Root>
-  auto program_of(const Root& root, const site& at) {
-    using Program = typename program_for<Kind, Root>::type;
-    Program program{root};
-    unrolled<Program::step_count>([&](auto nth) { gather<Program>(item<decltype(nth)::value>(program.steps), at); });
-    return program;
   }
 
   windows<lowering, Planner> over_time() { return {*this, backend_, shared_}; }
@@ -242,20 +233,6 @@ class lowering {
     return most > most_frame_elements;
   }
 
-  template <class Program, class Step, int Most>
-  void gather(instances<Step, Most>& all, const site& at) {
-    shared_.for_each<numbered<Step>>(at.number, [&](const numbered<Step>& found) {
-      if (found.instance >= Most) return void(at.stage->guessed_wrong = true);
-      [[maybe_unused]] Step& step = *new (&all.at[found.instance]) Step(found.step);
-      ++all.count;
-      if constexpr (Program::template takes_memory<Step>) {
-        require_small_frame(frame_size(step.extents));
-        step.offset = at.stage->slot_bytes;
-        at.stage->slot_bytes += tile_row_bytes<typename Step::value_type>(frame_size(step.extents));
-      }
-    });
-  }
-
   template <class Scope, bool OfValue, class E>
   auto in_buffer(const E& e, const site& at) {
     using V = stored_t<typename E::value_type>;
@@ -382,7 +359,7 @@ class lowering {
     inside.number = shared_.new_stage();
     inside.rows *= greater<index_t>(operand.extent(E::needs.loops_over), 1);
     const auto root = lower<Inner>(operand, inside);
-    return e.op.template in_group<typename Frames::engine, Frames::rank>(e, program_of(root, inside));
+    return e.op.template in_group<typename Frames::engine, Frames::rank>(e, program_of(shared_, root, inside));
   }
 
   Planner& planner_;

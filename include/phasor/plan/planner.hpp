@@ -378,7 +378,7 @@ class planner {
     at.stage->guessed_wrong = false;
     lowering<planner> lower = lowerer();
     using Scope = scope<Frames, Rank - 1, stage_root<(Guesses ? holding::by_type : holding::by_value), Frames, E>>;
-    const auto program = lower.program_of(lower.template lower<Scope>(e, at), at);
+    const auto program = program_of(shared_, lower.template lower<Scope>(e, at), at);
     if (!at.stage->guessed_wrong) return f(program);
     if constexpr (Guesses && decltype(program)::guesses) with_program<Frames, false>(e, root, extents, f);
     else throw lets_look_alike();

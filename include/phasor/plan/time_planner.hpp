@@ -126,7 +126,7 @@ class time_planner {
   template <class Frames, class Root, class Sink, int Rank>
   void launch(const Root& root, const Sink& sink, const coords<Rank>& extents, const site& at) {
     open_outlets(at);
-    auto program = lower_.template program_of<time_program>(root, at);
+    auto program = program_of<time_program>(shared_, root, at);
     if (at.stage->guessed_wrong) throw lets_look_alike();
     backend_.over_time(
         time_kernel<typename Frames::engine, Rank, decltype(program), Sink>{program, sink, extents,
