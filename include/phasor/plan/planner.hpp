@@ -10,10 +10,10 @@
 //   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
 #include <phasor/expr/resolve.hpp>
-#include <phasor/expr/tie.hpp>
 #include <phasor/kernels/overlap_add_sink.hpp>
 #include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/lowering.hpp>
+#include <phasor/plan/tied_results.hpp>
 #include <phasor/plan/tile_stage.hpp>
 #include <phasor/plan/time_planner.hpp>
 
@@ -45,7 +45,8 @@ class planner {
         return assign_one(all, bundle);
       }
     }
-    assign_apart(to, from);
+    assign_apart(backend_, shared_, to, from,
+                 [this](const auto& target, const auto& e) { this->assign_one(target, e); });
   }
 
   // For an expression that needs no stages.
@@ -131,61 +132,6 @@ class planner {
     if constexpr (has_choice<E>)
       if (all_fast_formulas_hold(whole)) return plan_into<true>(to, resolved<true>(whole, shared_.storage()), &whole);
     plan_into<true>(to, resolved<false>(whole, shared_.storage()), &whole);
-  }
-
-  // One after another. A result whose destination a later one reads waits in scratch until the end.
-  template <class... Leaves, class... Es>
-  void assign_apart(const tied<Leaves...>& to, const tied<Es...>& from) {
-    tied<Leaves...> targets = to;
-    bool waits[sizeof...(Leaves)]{};
-    unrolled<sizeof...(Leaves)>([&](auto index) {
-      constexpr int i = decltype(index)::value;
-      if constexpr (i > 0) await_state(item<i>(to.parts), item<i>(from.parts), from);
-    });
-    unrolled<sizeof...(Leaves)>([&](auto index) {
-      constexpr int i = decltype(index)::value;
-      auto& target = item<i>(targets.parts);
-      waits[i] = from.parts.apply([&](const auto&... es) {
-        int result = 0;
-        return ((result++ > i && reads_from(target, es)) || ...);
-      });
-      using T = element_t<std::remove_cvref_t<decltype(target)>>;
-      if (waits[i]) {
-        const auto spare = scratch_leaf<T>(backend_, target.shape()).op;
-        target.op.data = spare.data;
-        target.op.strides = spare.strides;
-      }
-      assign_one(target, item<i>(from.parts));
-      if constexpr (explains)
-        if (waits[i])
-          backend_.note_scratch("a tied result", target.shape(), sizeof(T), {"a later one", "reads its destination"});
-    });
-    unrolled<sizeof...(Leaves)>([&](auto index) {
-      constexpr int i = decltype(index)::value;
-      if (waits[i]) copy_stage(backend_, destination_of(item<i>(to.parts)), item<i>(targets.parts));
-    });
-  }
-
-  // The destination of a last state, which the recurrence may write as it goes.
-  template <class V, int Rank>
-  struct awaited : strided<V, Rank> {};
-
-  // It may if nothing reads the destination but that recurrence, as its initial state in the first result.
-  template <class Leaf, class E, class... Es>
-  void await_state(const Leaf& to, const E& e, const tied<Es...>& all) {
-    using V = element_t<Leaf>;
-    if constexpr (E::needs.gives_state && E::rank == Leaf::rank && std::is_same_v<V, typename E::value_type>) {
-      index_t other_reads = all.parts.apply([&](const Es&... es) { return (count_reads(to, es) + ...); });
-      const auto discount = [&]<class N>(const N& part) {
-        if constexpr (requires { requires std::is_same_v<decltype(part.op.last_state(part)), E>; })
-          if (same_values(part.op.last_state(part), e) && is_same_array(to, item<0>(part.operands))) --other_reads;
-      };
-      for_each_node(item<0>(all.parts), discount);
-      discount(e);
-      if (other_reads == 0 && to.shape() == e.shape())
-        shared_.add(shared_values::everywhere, resolved<false>(e, shared_.storage()),
-                    awaited<V, E::rank>{{to.op.data, to.op.strides}});
-    }
   }
 
   // Exchanging or dropping axes of the result is the opposite view of the destination. And a value that a let stores
