@@ -10,11 +10,9 @@
 //   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
 #include <phasor/expr/resolve.hpp>
-#include <phasor/kernels/overlap_add_sink.hpp>
-#include <phasor/kernels/row_kernel.hpp>
 #include <phasor/plan/lowering.hpp>
+#include <phasor/plan/row_planner.hpp>
 #include <phasor/plan/tied_results.hpp>
-#include <phasor/plan/tile_stage.hpp>
 #include <phasor/plan/time_planner.hpp>
 
 namespace phasor::detail {
@@ -115,6 +113,7 @@ class planner {
   static constexpr bool fuses = Backend::fuses, explains = explaining<Backend>;
 
   lowering<planner> lowerer() { return {*this, backend_, shared_}; }
+  row_planner<planner> row_by_row() { return {*this, backend_, shared_}; }
   time_planner<planner> over_time() { return {*this, backend_, shared_}; }
 
   // While it lasts, the stage being planned is not a result's last.
@@ -177,7 +176,7 @@ class planner {
     if constexpr (has_frames<E, fuses> && greater(E::rank, 1) == Destination::rank) {
       auto timed = over_time();
       if (timed.takes(e, [&](const auto& frames) { timed.store(to, frames); })) return;
-      if constexpr (!needs_other_frames<frames_of<E, fuses>, E, fuses>) plan_frames(to, e);
+      if constexpr (!needs_other_frames<frames_of<E, fuses>, E, fuses>) row_by_row().store(to, e);
     } else if constexpr (!has_frames<E, fuses> && !std::is_void_v<sink_of<E, fuses>>) {
       plan_sink<sink_of<E, fuses>>(to, e);
     } else if constexpr (!has_frames<E, fuses> && has_columns<E, fuses>) {
@@ -210,31 +209,6 @@ class planner {
     });
   }
 
-  template <class Destination, class E>
-  void plan_frames(const Destination& to, const E& e) {
-    using Frames = frames_of<E, fuses>;
-    constexpr int row_rank = Destination::rank - Frames::rank;
-    const auto extents = leading<row_rank + 1>(to.extents);
-    stage next{backend_, to};
-    if constexpr (Frames::is_tiled) {
-      tile_steps<Backend> steps;
-      const auto source = lowerer().template lower<scope<Frames, row_rank>>(
-          e, next.root().on_rows(shared_.new_stage(), extents, &steps));
-      const index_t size = frame_size(trailing<Frames::rank>(to.extents));
-      next.write([&](const Destination& safe) {
-        backend_.tiles(tile_stage{safe, source, steps, row_count(extents), {1, size, size, 0, size}});
-      });
-    } else {
-      with_program<Frames>(e, next.root(), extents, [&]<class Program>(const Program& program) {
-        next.write([&](const Destination& safe) {
-          if constexpr (fused<typename Program::root_type>)
-            launch<Frames>(program, store_sink<Destination>{safe}, extents, next);
-          else launch<Frames>(program, frame_sink<Destination, Frames::rank>{safe}, extents, next);
-        });
-      });
-    }
-  }
-
   // The elementwise work above `Sink` is done as its results are written.
   template <class Sink, class Destination, class E>
   void plan_sink(const Destination& to, const E& e) {
@@ -259,30 +233,10 @@ class planner {
     auto timed = over_time();
     if (timed.takes(rows, [&](const auto& frames) { timed.overlap_add(next, sink, frames, extents, at_rows, above); }))
       return;
-
-    if constexpr (needs_other_frames<Frames, operand_type<Sink>, fuses>) {
-      return;
-    } else if constexpr (Frames::is_tiled) {
-      tile_steps<Backend> steps;
-      const auto frames = lowerer().template lower<scope<Frames, Destination::rank>>(
-          rows, at_rows.on_rows(shared_.new_stage(), extents, &steps));
-      const auto source = above(sink.op.lower(backend_, sink, frames));
-      next.write([&](const Destination& safe) {
-        backend_.tiles(tile_stage{safe, source, steps, row_count(extents), geometry});
+    if constexpr (!needs_other_frames<Frames, operand_type<Sink>, fuses>)
+      row_by_row().overlap_add(next, sink, extents, at_rows, above, [&](auto is_unfused) {
+        plan_after<Sink, (decltype(is_unfused)::value && std::is_same_v<E, Sink>)>(to, e);
       });
-    } else {
-      with_program<Frames>(rows, at_rows, extents, [&]<class Program>(const Program& program) {
-        using Root = typename Program::root_type;
-        using Layout = typename Sink::op_type::template layout<typename Frames::engine, Root>;
-        if constexpr (!fused<Root>)
-          if (geometry.width > Layout::size)
-            return plan_after < Sink, !fused<Root> && std::is_same_v < E, Sink >> (to, e);
-        const auto epilogue = above(sink_value<typename Sink::value_type>{});
-        next.write([&](const Destination& safe) {
-          launch<Frames>(program, sink.op.template sink<Layout>(backend_, sink, epilogue, safe), extents, next);
-        });
-      });
-    }
   }
 
   // A pointwise stage, after each Sink has been stored; or only its frames, if they are too large for it to take.
@@ -311,29 +265,6 @@ class planner {
     const pack<decltype(this->template lowered_above<Part>(item<Is>(e.operands), at, f))...> from{
         {lowered_above<Part>(item<Is>(e.operands), at, f)}...};
     return e.op.lower(backend_, e, item<Is>(from)...);
-  }
-
-  // ---- Stages with frames. Their `extents` have an axis after those of the rows.
-
-  // A branch on whether two values are equal would cost a kernel half its registers. So one kernel takes values of one
-  // type to be equal, and if the host finds that they are not, another gives each a slot.
-  template <class Frames, bool Guesses = true, class E, int Rank, class F>
-  void with_program(const E& e, const site& root, const coords<Rank>& extents, const F& f) {
-    const site at = root.on_rows(shared_.new_stage(), extents, nullptr);
-    at.stage->slot_bytes = 0;
-    at.stage->guessed_wrong = false;
-    lowering<planner> lower = lowerer();
-    using Scope = scope<Frames, Rank - 1, stage_root<(Guesses ? holding::by_type : holding::by_value), Frames, E>>;
-    const auto program = program_of(shared_, lower.template lower<Scope>(e, at), at);
-    if (!at.stage->guessed_wrong) return f(program);
-    if constexpr (Guesses && decltype(program)::guesses) with_program<Frames, false>(e, root, extents, f);
-    else throw lets_look_alike();
-  }
-
-  template <class Frames, class Program, class Sink, int Rank>
-  void launch(const Program& program, const Sink& sink, const coords<Rank>& extents, const findings& found) {
-    backend_.rows(row_kernel<typename Frames::engine, Rank, Program, Sink>{program, sink, extents,
-                                                                           padded_slot_bytes(found.slot_bytes)});
   }
 
   // ---- Scratch.
