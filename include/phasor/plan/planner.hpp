@@ -231,10 +231,12 @@ class planner {
       return lowered_above<Sink>(e, next.root(), [&](const Sink&, const site&) { return sum; });
     };
     auto timed = over_time();
-    if (timed.takes(rows, [&](const auto& frames) { timed.overlap_add(next, sink, frames, extents, at_rows, above); }))
-      return;
+    const auto through_time = [&](const auto& frames) {
+      timed.overlap_add(next, sink, frames, geometry, extents, at_rows, above);
+    };
+    if (timed.takes(rows, through_time)) return;
     if constexpr (!needs_other_frames<Frames, operand_type<Sink>, fuses>)
-      row_by_row().overlap_add(next, sink, extents, at_rows, above, [&](auto is_unfused) {
+      row_by_row().overlap_add(next, sink, geometry, extents, at_rows, above, [&](auto is_unfused) {
         plan_after<Sink, (decltype(is_unfused)::value && std::is_same_v<E, Sink>)>(to, e);
       });
   }

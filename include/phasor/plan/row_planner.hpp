@@ -45,12 +45,12 @@ class row_planner {
   // above(sum) gives the evaluator of the elementwise work on the result. If a group cannot hold a frame, it calls
   // too_wide instead, which should be generic so that it is compiled only where that can happen.
   template <int Rank, class... T, class Sink, class Epilogue, class Fallback>
-  void overlap_add(stage<backend_type, Rank, T...>& next, const Sink& sink, const coords<Rank + 1>& extents,
-                   const site& at_rows, const Epilogue& above, const Fallback& too_wide) {
+  void overlap_add(stage<backend_type, Rank, T...>& next, const Sink& sink, const overlap_geometry& geometry,
+                   const coords<Rank + 1>& extents, const site& at_rows, const Epilogue& above,
+                   const Fallback& too_wide) {
     using Destination = destination<Rank, T...>;
     using Frames = frames_of<operand_type<Sink>, fuses>;
     const auto& rows = operand_of(sink);
-    const overlap_geometry geometry = sink.op.geometry(sink);
     if constexpr (Frames::is_tiled) {
       tile_steps<backend_type> steps;
       const auto frames = lower_.template lower<scope<Frames, Destination::rank>>(

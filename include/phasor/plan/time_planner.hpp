@@ -56,11 +56,11 @@ class time_planner {
   // above(sum) gives the evaluator of the elementwise work on the result.
   template <int Rank, class... T, class Sum, class Rows, class Epilogue>
   void overlap_add(stage<backend_type, Rank, T...>& next, const Sum& e, const Rows& rows,
-                   const coords<Rank + 1>& extents, const site& at_rows, const Epilogue& above) {
+                   const overlap_geometry& geometry, const coords<Rank + 1>& extents, const site& at_rows,
+                   const Epilogue& above) {
     using Destination = destination<Rank, T...>;
     using Frames = frames_of<Rows, fuses>;
     using Form = std::conditional_t<Frames::is_tiled, in_any_form, from_memory>;
-    const overlap_geometry geometry = e.op.geometry(e);
     site at = start(at_rows, extents);
     at.reach = {-geometry.halo(), 0};
     const auto sum = e.op.lower(backend_, e, lower_.template lower<timed_scope<Frames, Rank, Rows>, Form>(rows, at));
