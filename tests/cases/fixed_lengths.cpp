@@ -3,13 +3,13 @@
 
 namespace fixed_lengths_tests {
 
-TEST_CASE("the warp design, mirroring by shuffle") {
+TEST_CASE("the warp design, mirroring within each thread") {
   const test_executor ex;
   check_real_transforms<float>(ex, ph::fixed<16>);
   check_complex_transforms<float>(ex, ph::fixed<256>);
 }
 
-TEST_CASE("the warp design, where a pass leaves threads idle") {
+TEST_CASE("the warp design, mirroring by shuffle, where a pass leaves threads idle") {
   check_real_transforms<float>(test_executor{}, ph::fixed<480>);
 }
 

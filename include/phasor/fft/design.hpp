@@ -38,14 +38,26 @@ struct fft_design {
   static constexpr int columns = takes_columns ? columns_per_block(threads, points * 2 * sizeof(Real)) : 1;
 
   static constexpr bool within_warp = !takes_columns && threads <= warp_size;
-  static constexpr bool mirrors_by_shuffle =
-      within_warp && starts_in_registers && ends_in_registers && points_per_thread % 2 == 0;
 
-  // Between passes, a gap follows every `gap_period` points, which makes the first pass's stride odd. Groups that
-  // straddle half-warps need it to be 1 modulo 16, and so a wider gap.
+  // A real transform mixes each point with its mirror image. A thread with an even number of butterflies in the last
+  // pass takes them in mirrored pairs, and so has both, unless that would cost bank conflicts. Otherwise they meet by a
+  // shuffle, or in the exchange buffer.
+  static constexpr even_share last_pass = choice.share_of_last_pass();
+  static constexpr bool can_keep_bins = 100 * last_pass.threads >= least_busy_percent * threads;
+  static constexpr bool straddles_half_warps = within_warp && threads < 16 && 16 % threads != 0;
+  static constexpr bool mirrors_in_thread = can_keep_bins && last_pass.rounds % 2 == 0 && !straddles_half_warps;
+  static constexpr bool mirrors_by_shuffle =
+      can_keep_bins && !mirrors_in_thread && within_warp && points / last_pass.threads % 2 == 0;
+  static constexpr bool keeps_bins = mirrors_in_thread || mirrors_by_shuffle;
+  static constexpr int bin_threads = keeps_bins ? last_pass.threads : threads;
+
+  // After a pass that writes runs too short to fill the banks, a gap follows every `gap_period` points, which makes the
+  // first pass's stride odd. Groups that straddle half-warps need it to be 1 modulo 16, and so a wider gap.
   static constexpr int gap = choice.gap;
   static constexpr int gap_period = passes > 0 && choice.radices[0] % 2 == 0 ? choice.radices[0] : points;
   static constexpr int gapped_points = points + points / gap_period * gap, points_across_banks = 64 / sizeof(Real);
+  template <int Pass>
+  static constexpr int gap_after = Pass >= 0 && Pass < passes - 1 && choice.span(greater(Pass, 0)) < 16 ? gap : 0;
   // Each column's buffer starts in other banks.
   static constexpr int exchange_size =
       columns == 1

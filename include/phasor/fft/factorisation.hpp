@@ -7,6 +7,11 @@ namespace phasor::detail {
 
 inline constexpr int warp_size = 32;
 
+// So many threads each take `rounds` of a pass's butterflies.
+struct even_share {
+  int threads, rounds;
+};
+
 // `threads` threads share one complex transform, in one Stockham pass per radix. Unused radices are 0.
 struct factorisation {
   int threads;
@@ -27,6 +32,13 @@ struct factorisation {
     std::uint64_t digits = 0;
     for (const int radix : radices) digits = digits << 8 | static_cast<std::uint64_t>(radix);
     return digits;
+  }
+
+  // In the fewest rounds. It has no threads if the butterflies do not divide evenly into those.
+  constexpr even_share share_of_last_pass() const {
+    if (passes() == 0) return {};
+    const int butterflies = span(passes() - 1), rounds = ceil_div(butterflies, threads);
+    return {butterflies % rounds == 0 ? butterflies / rounds : 0, rounds};
   }
 
   constexpr int most_points_per_thread() const {

@@ -61,10 +61,10 @@ struct group {
     return reinterpret_cast<V*>(start);
   }
 
-  // The value from thread (threads - thread) % threads.
+  // The value from the thread that has the mirror images of this one's points, which may be this one.
   PHASOR_DETAIL_DEVICE point mirror(point value) const {
-    const int first_lane = block.thread() % warp_size - thread;
-    return block.shuffle(value, first_lane + (thread == 0 ? 0 : threads - thread));
+    if constexpr (Design::mirrors_in_thread) return value;
+    else return block.shuffle(value, block.thread() % warp_size - thread + bin_layout<Design>{thread}.mirror_thread());
   }
 
   // All the threads' values combined. Each thread gets the same bits.

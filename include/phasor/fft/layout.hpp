@@ -40,12 +40,13 @@ using point_layout = dealt_layout<Design, 1>;
 template <class Design>
 using sample_layout = dealt_layout<Design, 2>;
 
-// The M + 1 bins of a real transform. Bin k is in slot s and bin M - k in slot `pairs + s`; if M is even, thread 0
-// has bin M / 2 in a last slot.
+// The M + 1 bins of a real transform, dealt out to the design's `bin_threads`; any other thread repeats one of
+// those. Bin k is in slot s and bin M - k in slot `pairs + s`; if M is even, thread 0 has bin M / 2 in a last slot.
 template <class Design>
 struct bin_layout {
   using design = Design;
-  static constexpr int low_bins = (Design::points + 1) / 2, pairs = ceil_div(low_bins, Design::threads);
+  static constexpr int holders = Design::bin_threads;
+  static constexpr int low_bins = (Design::points + 1) / 2, pairs = ceil_div(low_bins, holders);
   static constexpr bool has_middle = Design::points % 2 == 0;
   static constexpr int width = 1, middle = 2 * pairs, slots = middle + has_middle, size = Design::points + 1;
   int thread;
@@ -53,13 +54,31 @@ struct bin_layout {
   PHASOR_DETAIL_DEVICE int extent() const { return size; }
   PHASOR_DETAIL_DEVICE bool owns(int slot) const {
     if (slot == middle) return thread == 0;
-    const int dealt = slot % pairs * Design::threads;
-    return dealt + Design::threads <= low_bins || dealt + thread < low_bins;
+    return is_holder() && is_in_range(slot % pairs);
   }
   PHASOR_DETAIL_DEVICE place position(int slot) const {
     if (slot == middle) return {0, Design::points / 2};
-    const int dealt = slot % pairs * Design::threads, base = owns(slot) ? thread : low_bins - 1 - dealt;
+    const int dealt = slot % pairs * holders,
+              base = is_in_range(slot % pairs) ? seat(slot % pairs) : low_bins - 1 - dealt;
     return slot < pairs ? place{base, dealt} : place{-base, Design::points - dealt};
+  }
+
+  PHASOR_DETAIL_DEVICE bool is_holder() const { return holders == Design::threads || thread < holders; }
+
+  // The holder that this thread is or repeats, and the one that would have its points' mirror images if all were dealt
+  // in one direction. As selections and not remainders, these would be made again for each slot.
+  PHASOR_DETAIL_DEVICE int acting_thread() const { return holders == Design::threads ? thread : wrapped(thread); }
+  PHASOR_DETAIL_DEVICE int mirror_thread() const { return wrapped(2 * holders - thread); }
+
+  // Which of the points that are dealt in this round goes to the thread.
+  PHASOR_DETAIL_DEVICE int seat(int round) const {
+    return Design::mirrors_in_thread && round % 2 == 1 ? mirror_thread() : acting_thread();
+  }
+
+ private:
+  PHASOR_DETAIL_DEVICE static int wrapped(unsigned seat) { return static_cast<int>(seat % holders); }
+  PHASOR_DETAIL_DEVICE bool is_in_range(int round) const {
+    return (round + 1) * holders <= low_bins || round * holders + seat(round) < low_bins;
   }
 };
 

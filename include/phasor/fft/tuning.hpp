@@ -35,6 +35,9 @@ inline constexpr tuning warp_designs[] = {
     {{32, {32, 32}}, 255, true, true},       // 2048
 };
 
+// Bins are dealt out afresh, through shared memory, if the last pass leaves them in fewer of a group's threads.
+inline constexpr int least_busy_percent = 75;
+
 // Rows that carry no state go in short runs, which balance best. An overlap-add repeats a few rows before each run, so
 // its runs are long.
 inline constexpr int stored_run = 2, overlapped_run = 64, run_per_repeated_row = 16;
