@@ -13,6 +13,8 @@ struct tuning : factorisation {
 };
 
 // The warp design: part of a warp, two passes, one exchange. The comments give the length of the real transform.
+// With 32 points in each thread, 168 registers allow three blocks. At 128 a round trip spills, and shared memory would
+// not hold a fourth.
 inline constexpr tuning warp_designs[] = {
     {{2, {4, 2}}, 128, false, true},         // 16
     {{4, {4, 4}}, 128, false, true},         // 32
@@ -27,12 +29,19 @@ inline constexpr tuning warp_designs[] = {
     {{16, {20, 16}}, 255, false, true},      // 640
     {{16, {24, 16}}, 255, false, true},      // 768
     {{16, {25, 16}}, 255, false, true},      // 800
-    {{16, {30, 16}}, 255, true, true},       // 960
-    {{16, {32, 16}}, 255, true, true},       // 1024
+    {{16, {30, 16}}, 168, true, true},       // 960
+    {{16, {32, 16}}, 168, true, true},       // 1024
     {{30, {20, 30}}, 255, false, true},      // 1200
     {{32, {25, 32}}, 255, false, true},      // 1600
-    {{32, {30, 32}}, 255, true, true},       // 1920
-    {{32, {32, 32}}, 255, true, true},       // 2048
+    {{32, {30, 32}}, 168, true, true},       // 1920
+    {{32, {32, 32}}, 168, true, true},       // 2048
+};
+
+// Long transforms that do better than block_design's rule: three passes, of which the last keeps the bins.
+inline constexpr tuning block_designs[] = {
+    {{192, {16, 24, 8}}, 168, false, false},   // 6144
+    {{128, {30, 8, 16}}, 168, false, false},   // 7680
+    {{256, {32, 16, 16}}, 255, false, false},  // 16384
 };
 
 // Bins are dealt out afresh, through shared memory, if the last pass leaves them in fewer of a group's threads.
