@@ -64,6 +64,13 @@ struct fft_design {
           ? gapped_points
           : ceil_div(gapped_points, points_across_banks) * points_across_banks + ceil_div(points_across_banks, columns);
 
+  // What each group takes for `bytes` of points or pairs of samples, so that those of a half-warp use different banks.
+  static constexpr int staggered(int bytes) {
+    constexpr int width = ceil_div<int>(threads * sizeof(complex<Real>), 16) * 16, all_banks = 128;
+    if (bytes == 0 || !within_warp || width >= all_banks) return ceil_div(bytes, 16) * 16;
+    return (bytes - width + all_banks - 1) / all_banks * all_banks + width;
+  }
+
   static constexpr int groups_per_warp = within_warp ? warp_size / threads : 0;
   static constexpr int block_threads = within_warp ? 128 : threads * columns;
   static constexpr int groups_per_block = within_warp ? block_threads / warp_size * groups_per_warp : columns;

@@ -63,7 +63,8 @@ struct row_kernel {
   static constexpr bool may_spill = Program::may_spill;
 
   // Each group's own shared memory is its sink's state and then its slots.
-  static constexpr int state_bytes = ceil_div(Sink::shared_bytes, 16) * 16;
+  static constexpr int state_bytes =
+      Program::has_slots ? ceil_div(Sink::shared_bytes, 16) * 16 : Design::staggered(Sink::shared_bytes);
 
   static constexpr block_shape shape_with(int groups, int slot_bytes = 0) {
     return layout::shape_with(groups, state_bytes + slot_bytes);
