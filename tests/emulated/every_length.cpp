@@ -5,7 +5,7 @@ namespace {
 
 constexpr index_t nth_length(int index) {
   index_t n = 2;
-  while (n <= 8192 && (!ph::detail::is_fixed_length(n) || index-- > 0)) n += 2;
+  while (n <= 16384 && (!ph::detail::is_fixed_length(n) || index-- > 0)) n += 2;
   return n;
 }
 
@@ -23,7 +23,7 @@ void check_planes(const test_executor& ex, ph::fixed_length<N> n) {
 
 template <int Index>
 void check_from(const test_executor& ex) {
-  if constexpr (constexpr index_t n = nth_length(Index); n <= 8192) {
+  if constexpr (constexpr index_t n = nth_length(Index); n <= 16384) {
     check_real_transforms<float>(ex, ph::fixed<n>);
     check_complex_transforms<float>(ex, ph::fixed<n>);
     check_real_transforms<double>(ex, ph::fixed<n>);

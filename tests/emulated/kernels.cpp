@@ -23,6 +23,16 @@ TEST_CASE("a GPU with little shared memory gets smaller blocks, or an error that
   CHECK_REFUSED(ph::cuda_error, "the GPU has 8192, so pass the length", masked(ex, ph::fixed<960>, 1));
 }
 
+TEST_CASE("the longest lengths are right, or refused where they do not fit") {
+  const test_executor ex;
+  ex.stream().shared_bytes = 64 << 10;
+  check_masking<float>(ex, ph::fixed<6144>, 4);
+  check_masking<float>(ex, ph::fixed<7680>, 5);
+  CHECK_REFUSED(ph::cuda_error, "the GPU has 65536, so pass the length", masked(ex, ph::fixed<16384>, 6));
+  ex.stream().shared_bytes = 163 << 10;
+  check_masking<float>(ex, ph::fixed<16384>, 6);
+}
+
 // Here a prefetch is a read, so the sanitizer sees one that strays past the last row.
 TEST_CASE("the lengths that prefetch, and the one with a wider gap, are right in long runs") {
   static_assert(ph::detail::fft_design<float, 480>::prefetches && ph::detail::fft_design<float, 200>::gap > 1);

@@ -24,7 +24,7 @@ constexpr int least_shared_bytes() {
   return row_kernel<Design, 2, row_program<memory_evaluator<Real, 2>>, sink<carried>>::shape_within(0).shared_bytes;
 }
 
-constexpr int longest = 8192;
+constexpr int longest = 16384;
 
 struct length_list {
   std::array<int, longest / 2> at{};
@@ -39,24 +39,25 @@ constexpr length_list lengths = [] {
 
 // Whether every fixed length up to `up_to` fits.
 template <class Real, use Use>
-constexpr bool fits(int kib, int up_to = longest) {
+constexpr bool fits(int kib, int up_to) {
   return [=]<int... I>(std::integer_sequence<int, I...>) {
     return ((lengths.at[I] > up_to || least_shared_bytes<Real, Use, lengths.at[I]>() <= kib * 1024) && ...);
   }(std::make_integer_sequence<int, lengths.count>{});
 }
 
 template <class Real, use Use>
-constexpr bool fits_up_to(int on_sm_75, int on_sm_86) {
-  return fits<Real, Use>(sm_75, on_sm_75) && fits<Real, Use>(sm_86_89_120, on_sm_86) && fits<Real, Use>(sm_80_87);
+constexpr bool fits_up_to(int on_sm_75, int on_sm_86, int on_sm_80) {
+  return fits<Real, Use>(sm_75, on_sm_75) && fits<Real, Use>(sm_86_89_120, on_sm_86) &&
+         fits<Real, Use>(sm_80_87, on_sm_80);
 }
 
-static_assert(fits_up_to<float, use::real>(longest, longest));
-static_assert(fits_up_to<float, use::real_with_overlap_add>(4096, longest));
-static_assert(fits_up_to<float, use::complex>(4096, longest));
-static_assert(fits_up_to<float, use::column>(1890, longest));
-static_assert(fits_up_to<double, use::real>(4096, longest));
-static_assert(fits_up_to<double, use::real_with_overlap_add>(3840, 4096));
-static_assert(fits_up_to<double, use::complex>(3600, 4096));
-static_assert(fits_up_to<double, use::column>(896, 4096));
+static_assert(fits_up_to<float, use::real>(8192, longest, longest));
+static_assert(fits_up_to<float, use::real_with_overlap_add>(7680, 8192, longest));
+static_assert(fits_up_to<float, use::complex>(7680, 8192, longest));
+static_assert(fits_up_to<float, use::column>(1890, 8192, longest));
+static_assert(fits_up_to<double, use::real>(6144, 8192, longest));
+static_assert(fits_up_to<double, use::real_with_overlap_add>(3840, 4096, 8192));
+static_assert(fits_up_to<double, use::complex>(3600, 4096, 8192));
+static_assert(fits_up_to<double, use::column>(896, 4096, 8192));
 
 }  // namespace

@@ -126,7 +126,7 @@ TEST_CASE("istft does not guess n_fft from the bins") {
 
 TEST_CASE("every fixed length has designs that a block can hold") {
   using namespace phasor::detail;
-  for (int n = 2; n <= 8192; n += 2) {
+  for (int n = 2; n <= 16384; n += 2) {
     if (!is_fixed_length(n)) continue;
     for (const int points : {n / 2, n}) {
       for (const int axis : {0, -1, -2}) {

@@ -11,7 +11,10 @@ constexpr bool is_smooth(index_t n) {
   return n == 1;
 }
 
-constexpr bool is_fixed_length(index_t n) { return n == 8192 || (n >= 2 && n <= 4096 && n % 2 == 0 && is_smooth(n)); }
+constexpr bool is_fixed_length(index_t n) {
+  if (n > 4096) return n == 6144 || n == 7680 || n == 8192 || n == 16384;
+  return n >= 2 && n % 2 == 0 && is_smooth(n);
+}
 
 // Everything about a group's complex FFT that is known at compile time. `Axis` is 0 for plain rows, -1 for the rows of
 // a transform over several axes, and otherwise the axis of the array that the transform runs along.

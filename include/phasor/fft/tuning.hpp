@@ -70,14 +70,23 @@ constexpr factorisation block_design(int points, int budget) {
   return design;
 }
 
+// It has no threads if none is listed.
+constexpr tuning listed_design(int points) {
+  for (const tuning& listed : warp_designs)
+    if (listed.points() == points) return listed;
+  for (const tuning& listed : block_designs)
+    if (listed.points() == points) return listed;
+  return {};
+}
+
 template <class Real>
 constexpr tuning choose_design(int points, int axis) {
   constexpr int budget = 64 / sizeof(Real);  // 32 registers
   const auto registers_for = [](const factorisation& split) {
     return split.most_points_per_thread() <= budget ? 128 : 255;
   };
-  for (tuning listed : warp_designs) {
-    if (axis != 0 || listed.points() != points || listed.most_points_per_thread() > 2 * budget) continue;
+  if (tuning listed = listed_design(points);
+      axis == 0 && listed.threads > 0 && listed.most_points_per_thread() <= 2 * budget) {
     if (sizeof(Real) > sizeof(float)) listed.registers = registers_for(listed);
     return listed;
   }

@@ -8,9 +8,10 @@ namespace phasor {
 /// The type of `fixed<N>`.
 template <index_t N>
 struct fixed_length {
-  static_assert(detail::is_fixed_length(N),
-                "phasor: fixed<N> takes 8192 or an even N up to 4096 with no prime factor above 7, so pass any other "
-                "length as a plain integer.");
+  static_assert(
+      detail::is_fixed_length(N),
+      "phasor: fixed<N> takes 6144, 7680, 8192, 16384 or an even N up to 4096 with no prime factor above 7, so "
+      "pass any other length as a plain integer.");
   constexpr operator index_t() const { return N; }
 };
 
