@@ -1,7 +1,10 @@
 // Shapes, scalars and windows, which need no executor; and the host's own arithmetic.
+#include <algorithm>
 #include <complex>
+#include <map>
 #include <numbers>
 #include <phasor/core/host_math.hpp>
+#include <set>
 #include <span>
 
 #include "support/testing.hpp"
@@ -174,6 +177,43 @@ TEST_CASE_TEMPLATE("the host's FFT gives a row the same accurate bits in any lan
       CHECK(reference::relative_error(as_row(alone.data(), out_width, out_parts), expected) < tolerance<Real>);
     }
   }
+}
+
+// Ten threads take adjacent bands, for three rows at once. A read takes a cycle for each word in its deepest bank.
+TEST_CASE("the orders of a mel bank's terms keep a warp nearly clear of bank conflicts") {
+  using namespace phasor::detail;
+  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
+  const auto weight = [&](index_t band, index_t bin) { return mel.weights()[band * 201 + bin]; };
+  const banded_matrix matrix = make_banded("test", 80, 201, weight);
+  int reads = 0, cycles = 0;
+  for (int first = 0; first < 80; first += 10)
+    for (int term = 0; term < 201; ++term) {
+      std::map<int, std::set<int>> words_in_bank;
+      for (int i = first; i < first + 10; ++i)
+        if (const band own = band_in(matrix.bands.values(), i); term < own.count)
+          for (const int row : {0, 683, 1334})
+            words_in_bank[(row + own.input(term)) % 32].insert(row + own.input(term));
+      int deepest = 0;
+      for (const auto& [bank, words] : words_in_bank) deepest = std::max(deepest, static_cast<int>(words.size()));
+      reads += deepest > 0, cycles += deepest;
+    }
+  CHECK(cycles <= reads * 4 / 3);  // summed upwards, they take more than two each
+}
+
+TEST_CASE("a NaN in one bin reaches the bands that weigh it, and no band that is four bins away") {
+  const ph::host_executor ex;
+  const ph::filterbank mel = ph::mel_filterbank(400, {.sample_rate = 16000, .bands = 80});
+  std::vector<float> power(201 * 201, 1);
+  for (index_t bin = 0; bin < 201; ++bin) power[bin * 202] = NAN;
+  const std::vector<float> bands = ph::to_vector(ex, mel(ph::view(power, {201, 201})));
+  for (index_t band = 0; band < 80; ++band)
+    for (index_t bin = 0; bin < 201; ++bin) {
+      const double* const weights = &mel.weights()[band * 201];
+      const bool is_near =
+          std::any_of(weights + std::max<index_t>(bin - 3, 0), weights + std::min<index_t>(bin + 4, 201),
+                      [](double weight) { return weight != 0; });
+      if (weights[bin] != 0 || !is_near) REQUIRE(std::isnan(bands[bin * 80 + band]) == is_near);
+    }
 }
 
 TEST_CASE("a filterbank on the host gives a row the same bits alone, in any lane and on any thread") {

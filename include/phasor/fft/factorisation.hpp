@@ -7,6 +7,11 @@ namespace phasor::detail {
 
 inline constexpr int warp_size = 32;
 
+// How many banks apart the groups of a warp start their rows of real values.
+PHASOR_DETAIL_INLINE constexpr int banks_between_rows(int threads) {
+  return ceil_div(warp_size, greater(warp_size / threads, 1));
+}
+
 // So many threads each take `rounds` of a pass's butterflies.
 struct even_share {
   int threads, rounds;

@@ -53,10 +53,20 @@ struct group {
     else block.sync(site);
   }
 
+  // The buffers are spaced for points. A real value for each bin leaves room to space those rows too.
+  template <class V, int Count>
+  static constexpr bool staggers = sizeof(V) == 4 && Design::groups_per_warp > 1 && Count <= Design::points + 1 &&
+                                   fits_exchange<V, Count + warp_size, Design>;
+
   template <class V, int Count>
   PHASOR_DETAIL_DEVICE V* exchange_as() const {
     static_assert(fits_exchange<V, Count, Design>);
     auto* start = reinterpret_cast<std::byte*>(exchange);
+    if constexpr (staggers<V, Count>) {
+      constexpr unsigned pitch = Design::exchange_size * sizeof(point) / sizeof(V) % warp_size;
+      constexpr unsigned shift = banks_between_rows(threads) + warp_size - pitch;
+      start += static_cast<unsigned>(block.thread()) % warp_size / threads * shift % warp_size * sizeof(V);
+    }
     if constexpr (alignof(V) > alignof(point)) start += -reinterpret_cast<std::uintptr_t>(start) % alignof(V);
     return reinterpret_cast<V*>(start);
   }

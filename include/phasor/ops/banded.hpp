@@ -4,17 +4,10 @@
 #include <phasor/expr/leaf.hpp>
 #include <phasor/expr/misuse.hpp>
 #include <phasor/kernels/host_chunks.hpp>
+#include <phasor/ops/band.hpp>
 #include <vector>
 
 namespace phasor::detail {
-
-// One row of the matrix: `count` weights from `offset` on, for the inputs from `first` on.
-struct alignas(16) band {
-  int first, count, offset;
-};
-
-// Weights are stored, and where the operand has room taken, in groups of this many, so that they load together.
-inline constexpr int band_group = 4;
 
 // A band takes this many places in a table.
 inline constexpr index_t band_fields = sizeof(band) / sizeof(int);
@@ -28,13 +21,14 @@ struct banded_matrix {
 
 inline band band_in(const std::vector<double>& bands, index_t row) {
   const double* const fields = &bands[row * band_fields];
-  return {static_cast<int>(fields[0]), static_cast<int>(fields[1]), static_cast<int>(fields[2])};
+  return {static_cast<int>(fields[0]), static_cast<int>(fields[1]), static_cast<int>(fields[2]),
+          static_cast<int>(fields[3])};
 }
 
 inline double weight_of(const banded_matrix& matrix, index_t output, index_t input) {
   const band own = band_in(matrix.bands.values(), output);
-  const index_t k = input - own.first;
-  return 0 <= k && k < own.count ? matrix.weights.values()[own.offset + k] : 0;
+  if (input < own.first() || input >= own.first() + own.count) return 0;
+  return matrix.weights.values()[own.offset + own.term_of(static_cast<int>(input))];
 }
 
 // The inputs from `first` to before `end`.
@@ -49,19 +43,22 @@ template <class Weight, class Reach>
                                         const Reach& reach) {
   std::vector<double> bands = zeroed_table(operation, outputs, band_fields);
   index_t total = 0;
+  band_orders orders{inputs};
   for (index_t i = 0; i < outputs; ++i) {
     auto [first, end] = reach(i);
     while (first < end && weight(i, end - 1) == 0) --end;
     while (first < end && weight(i, first) == 0) ++first;
     const index_t stored = ceil_div<index_t>(end - first, band_group) * band_group, count = lesser(stored, inputs);
+    const band own = orders.next(
+        {static_cast<int>(lesser(first, inputs - count)), static_cast<int>(count), static_cast<int>(total)});
     double* field = &bands[i * band_fields];
-    for (const index_t value : {lesser(first, inputs - count), count, total}) *field++ = static_cast<double>(value);
+    for (const int value : {own.start, own.count, own.offset, own.order}) *field++ = value;
     total = table_size(operation, total + stored);
   }
   std::vector<double> weights = zeroed_table(operation, total);
   for (index_t i = 0; i < outputs; ++i) {
     const band own = band_in(bands, i);
-    for (int k = 0; k < own.count; ++k) weights[own.offset + k] = weight(i, own.first + k);
+    for (int k = 0; k < own.count; ++k) weights[own.offset + k] = weight(i, own.input(k));
   }
   return {outputs, inputs, table{std::move(bands)}, table{std::move(weights)}};
 }
@@ -77,7 +74,7 @@ banded_matrix make_banded(const char* operation, index_t outputs, index_t inputs
   auto readers = zeroed_vector<input_range>(operation, matrix.inputs);
   for (index_t i = 0; i < matrix.outputs; ++i) {
     const band own = band_in(matrix.bands.values(), i);
-    for (int k = own.first; k < own.first + own.count; ++k)
+    for (int k = own.first(); k < own.first() + own.count; ++k)
       if (weight_of(matrix, i, k) != 0) readers[k] = {readers[k].end == 0 ? i : readers[k].first, i + 1};
   }
   return make_banded(
@@ -97,27 +94,13 @@ struct banded_evaluator : no_runs<banded_evaluator<V, Operand>> {
   int outputs, inputs;
   pack<Operand> operands;
 
-  PHASOR_DETAIL_INLINE V weigh(const V* line, index_t stride, index_t output) const {
-    const band own = bands[outputs == 1 ? 0 : output];
-    const real* weight = weights + own.offset;
-    const V* input = line + own.first * stride;
-    V sum{};
-    int left = own.count;
-    PHASOR_DETAIL_ROLLED
-    for (; left >= band_group; left -= band_group, weight += band_group, input += band_group * stride) {
-      const auto group = *reinterpret_cast<const packet<real, band_group>*>(weight);
-      PHASOR_DETAIL_UNROLL
-      for (int i = 0; i < band_group; ++i) sum += input[i * stride] * group.values[i];
-    }
-    PHASOR_DETAIL_ROLLED
-    for (; left > 0; --left, ++weight, input += stride) sum += *input * *weight;
-    return sum;
-  }
-
   template <int R>
   PHASOR_DETAIL_INLINE V at(const coords<R>& position) const {
     const auto& memory = item<0>(operands).memory;
-    return weigh(memory.address(along_row(position, -position[-1])), memory.strides[-1], position[-1]);
+    const band own = bands[lesser(static_cast<unsigned>(position[-1]), outputs - 1U)];  // one output may be broadcast
+    V sum{};
+    own.add_terms(sum, memory.address(along_row(position, -position[-1])), memory.strides[-1], weights);
+    return sum;
   }
 };
 
@@ -138,7 +121,7 @@ void evaluate_chunk(const banded_evaluator<Real, Operand>& e, const host_chunk<R
     for (int i = 0; i < e.outputs; ++i) {
       const band own = e.bands[i];
       auto sum = lanes<Real>{}.re;
-      for (index_t k = 0; k < own.count; ++k) sum += numbers_of(inputs)[own.first + k] * e.weights[own.offset + k];
+      own.add_terms(sum, numbers_of(inputs), 1, e.weights);
       numbers_of(outputs)[i] = sum;
     }
     store_rows(outputs, row_group<Real>{values + r * chunk.count, chunk.rows - r, chunk.count, chunk.count});
