@@ -59,6 +59,32 @@ TEST_CASE_TEMPLATE("medians in every order", T, float, double, int) {
   }
 }
 
+// A block of a GPU shares each of these lines. The longer ones do not fit its registers, and no block is full of lines.
+TEST_CASE("medians of long columns, of which one has a NaN") {
+  const test_executor ex;
+  for (const index_t count : {129, 600, 1031}) {
+    CAPTURE(count);
+    std::vector<std::vector<float>> columns = awkward_rows<float>(count);
+    columns.push_back(dice{2}.noise<float>(count));
+    columns.push_back(columns.back());
+    columns.back()[count - 1] = NAN;
+    std::vector<float> values;
+    for (index_t i = 0; i < count; ++i)
+      for (const std::vector<float>& column : columns) values.push_back(column[i]);
+    const auto x = ph::evaluate(ex, ph::view(values, {count, 11}));
+    const std::vector<float> medians = ph::to_vector(ex, ph::median<-2>(x));
+    const std::vector<float> negated = ph::to_vector(ex, -ph::median<-2>(x));
+    CHECK((std::isnan(medians[10]) && std::isnan(negated[10])));
+    for (int column = 0; column < 10; ++column) {
+      const std::vector<float> order = sorted(columns[column]);
+      const float lower = order[(count - 1) / 2], upper = order[count / 2];
+      CHECK(medians[column] == (lower == upper ? upper : lower / 2 + upper / 2));
+      CHECK(negated[column] == -medians[column]);
+    }
+    CHECK(ph::explain(-ph::median<-2>(x)).stages[0] == "median of " + std::to_string(count) + " values for (1, 11)");
+  }
+}
+
 TEST_CASE("a NaN spoils only the running medians that reach it") {
   const test_executor ex;
   const auto x = ramp(ex, ph::shape{7, 11});

@@ -1,58 +1,13 @@
 // Medians: of the neighbours of each element, and of a whole axis.
 #pragma once
 #include <cstring>
-#include <limits>
+#include <phasor/kernels/median_kernel.hpp>
 #include <phasor/ops/filter.hpp>
 #include <phasor/ops/operators.hpp>
 #include <phasor/ops/reductions.hpp>
 
 namespace phasor {
 namespace detail {
-
-template <class T>
-struct order_of {
-  using limits = std::numeric_limits<T>;
-  static constexpr T highest = limits::has_infinity ? limits::infinity() : (limits::max)();
-  static constexpr T lowest = limits::has_infinity ? static_cast<T>(-highest) : (limits::min)();
-
-  // x held between low and high, none of which is NaN. A GPU has single instructions for this, and a CPU has not.
-  PHASOR_DETAIL_INLINE static T between(T x, T low, T high) {
-#ifdef __CUDA_ARCH__
-    if constexpr (std::is_floating_point_v<T>) return std::fmin(std::fmax(x, low), high);
-    else
-#endif
-      return clamped(x, low, high);
-  }
-
-  // A value from low up to, but not including, high, that halves the bit patterns between them.
-  PHASOR_DETAIL_INLINE static T halfway(T low, T high) {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>((low >> 1) + (high >> 1) + (low & high & 1));
-    } else {
-      using Real = std::conditional_t<sizeof(T) == 4, float, double>;
-      using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-      const auto ordered = [](Bits bits) { return bits < 0 ? bits ^ order_of<Bits>::highest : bits; };  // and back
-      const Bits middle = order_of<Bits>::halfway(ordered(bits_as<Bits>(static_cast<Real>(low))),
-                                                  ordered(bits_as<Bits>(static_cast<Real>(high))));
-      const T value = bits_as<Real>(ordered(middle));
-      return low < value && value < high ? value : low;
-    }
-  }
-
- private:
-  template <class To, class From>
-  PHASOR_DETAIL_INLINE static To bits_as(From from) {
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
-  }
-};
-
-// Two values that are next to each other in order.
-template <class T>
-struct in_order {
-  T previous, value;
-};
 
 // Finds the neighbour with this many of the others below it, and the one before that. Both are NaN if any is.
 struct rank_search : builtin_functor {
@@ -83,36 +38,21 @@ struct rank_search : builtin_functor {
     return {least[kept - 2], least[kept - 1]};
   }
 
-  // Each pass halves the range that holds the answer, and draws it in to values that occur. So the order of the values
-  // does not matter, and there is at most a pass for each bit of T: usually about log2 of their number.
   template <class T>
   PHASOR_DETAIL_INLINE in_order<T> by_bisection(const neighbours<T>& around) const {
-    using order = order_of<T>;
-    T low = order::highest, high = order::lowest;
+    tally<T> surveyed;
     PHASOR_DETAIL_ROLLED
-    for (int offset = -around.before(); offset <= around.after(); ++offset) {
-      const T value = around[offset];
-      if (is_nan(value)) return {value, value};
-      low = lesser(low, value);
-      high = greater(high, value);
-    }
+    for (int offset = -around.before(); offset <= around.after(); ++offset) surveyed.survey(around[offset]);
+    bisection<T> search{below, surveyed};
     PHASOR_DETAIL_ROLLED
-    while (low < high) {
-      const T pivot = order::halfway(low, high);
-      T under = low, over = high;  // the nearest values on each side
-      int at_most = 0;
+    while (search.is_open()) {
+      const T pivot = search.pivot();
+      tally<T> compared;
       PHASOR_DETAIL_ROLLED
-      for (int offset = -around.before(); offset <= around.after(); ++offset) {
-        const T value = around[offset];
-        at_most += value <= pivot;
-        if (under < value && value <= pivot) under = value;
-        if (pivot < value && value < over) over = value;
-      }
-      if (at_most == below) return {under, over};
-      if (at_most < below) low = over;
-      else high = under;
+      for (int offset = -around.before(); offset <= around.after(); ++offset) compared.compare(around[offset], pivot);
+      search.narrow(compared);
     }
-    return {low, low};
+    return search.result();
   }
 };
 
@@ -154,9 +94,20 @@ struct middle : rank_search {
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
-    const auto [previous, value] = find(around);
-    const bool is_odd = (around.before() + around.after()) % 2 == 0;
-    return is_odd || previous == value ? value : previous / 2 + value / 2;
+    return median_of(find(around), around.before() + 1 + around.after());
+  }
+};
+
+// A filter that summarises each line, in one thread. The threads of a block share a long line instead.
+template <int Axis>
+struct median_op : filter_op<Axis, middle, true> {
+  static constexpr index_t longest_for_one_thread = 128;
+
+  bool prefers_passes() const { return this->around.line.length > longest_for_one_thread; }
+
+  template <class Run, class E, int Rank, class V, class Operand>
+  void in_passes(Run& run, const E& /*e*/, const destination<Rank, V>& to, const Operand& operand) const {
+    run.worker->run(median_kernel<V, Rank>{to, operand.memory, Axis, static_cast<int>(this->around.line.length)});
   }
 };
 
@@ -164,8 +115,11 @@ template <int Axis, class Ranked, bool Summarises = false, class X>
 auto rank_filtered(const char* operation, const X& x, index_t below, index_t before, index_t after, pad_mode mode) {
   static_assert(std::is_arithmetic_v<value_of<X>>,
                 "phasor: only real values have an order, so take abs() or real() first.");
+  const Ranked search{{{}, static_cast<int>(below)}};
   if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
-  else return filtered<Axis, Summarises>(operation, Ranked{{{}, static_cast<int>(below)}}, x, before, after, mode);
+  else if constexpr (!Summarises) return filtered<Axis>(operation, search, x, before, after, mode);
+  else
+    return make_node(median_op<Axis>{filtered<Axis, true>(operation, search, x, before, after, mode).op}, as_node(x));
 }
 
 }  // namespace detail

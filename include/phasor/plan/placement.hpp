@@ -72,6 +72,9 @@ constexpr bool is_apart() {
   else return is_whole<E> && !stays_within<Frames, E, Fuses> && !can_loop_over<Frames, E>;
 }
 
+template <class E, bool Fuses>
+concept may_prefer_passes = Fuses && requires(const E& e) { e.op.prefers_passes(); };
+
 // Whether a tile keeps E, which is a reference or is not cheap. Only a stage's own sink may add up the tile's buffers.
 template <class Frames, class E, bool Fuses>
 constexpr bool needs_buffer() {

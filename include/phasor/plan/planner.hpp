@@ -5,7 +5,7 @@
 //   fuses                               whether it has the row kernel
 //   scratch(bytes), zero(data, bytes)   memory that lasts until the assignment ends
 //   table<Real>(table)                  a constant table in the backend's memory
-//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range)
+//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range), run(kernel)
 //   rows(row_kernel), over_time(time_kernel, timeline), tiles(tile_stage or time_tile_stage)
 //   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
@@ -184,13 +184,15 @@ class planner {
       plan(viewed_destination(exchange, to), shared_.storage().keep(turned(exchange, e)));
     } else {
       using V = typename E::value_type;
-      if constexpr (is_whole<E> && !accumulates<E, fuses> && std::is_same_v<Destination, destination<E::rank, V>>) {
+      if constexpr (((is_whole<E> && !accumulates<E, fuses>) || may_prefer_passes<E, fuses>) &&
+                    std::is_same_v<Destination, destination<E::rank, V>>) {
         const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e);
         const strided<V, E::rank>& array = item<0>(to.arrays);
         if (known && known->data == array.data && known->strides == array.strides) return;
         if (!known && to.extents == extents_of(e.shape())) {
           if constexpr (sums_up_time<E, fuses>) return over_time().last_state(to, e);
-          else return plan_passes(to, e);
+          else if constexpr (is_whole<E>) return plan_passes(to, e);
+          else if (e.op.prefers_passes()) return plan_passes(to, e);
         }
       }
       stage next{backend_, to};

@@ -11,6 +11,7 @@ struct reason {
 inline constexpr reason it_is_broadcast{"it", "is broadcast, and would be computed again for each use"};
 inline constexpr reason it_is_too_large{"it", "is too large for the threads of one frame"};
 inline constexpr reason it_is_read_repeatedly{"each of its elements", "is read many times"};
+inline constexpr reason it_has_long_lines{"its lines", "are long, so it has a kernel of its own"};
 
 template <class E>
 inline constexpr reason reads_across_frames{E::op_type::name, "reads it across frames"};

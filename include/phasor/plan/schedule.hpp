@@ -99,6 +99,12 @@ class note_taker {
   }
 
   template <class Kernel>
+  void run(const Kernel& kernel) {
+    add_stage(1,
+              message({Kernel::name, " of ", kernel.length, " values for ", shape<Kernel::rank>{kernel.to.extents}}));
+  }
+
+  template <class Kernel>
   void rows(Kernel kernel) {
     std::string steps;
     note_fused(kernel, steps);
