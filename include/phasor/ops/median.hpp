@@ -11,31 +11,32 @@ namespace detail {
 
 // Finds the neighbour with this many of the others below it, and the one before that. Both are NaN if any is.
 struct rank_search : builtin_functor {
-  static constexpr int kept = 16;
+  static constexpr int few_kept = 5, kept = 16;  // enough for the medians of 9 and of 31
   int below;
 
   template <class T>
   PHASOR_DETAIL_INLINE in_order<T> find(const neighbours<T>& around) const {
-    return below < kept ? by_insertion(around) : by_bisection(around);
+    if (below < few_kept) return by_insertion<few_kept>(around);
+    return below < kept ? by_insertion<kept>(around) : by_bisection(around);
   }
 
  private:
   // Keeps the least values in order, in registers and without branches. Padding puts the one wanted in the last place.
-  template <class T>
+  template <int Kept, class T>
   PHASOR_DETAIL_INLINE in_order<T> by_insertion(const neighbours<T>& around) const {
     using order = order_of<T>;
-    T least[kept];
+    T least[Kept];
     PHASOR_DETAIL_UNROLL
-    for (int i = 0; i < kept; ++i) least[i] = i < kept - 1 - below ? order::lowest : order::highest;
+    for (int i = 0; i < Kept; ++i) least[i] = i < Kept - 1 - below ? order::lowest : order::highest;
     PHASOR_DETAIL_ROLLED
     for (int offset = -around.before(); offset <= around.after(); ++offset) {
       const T value = around[offset];
       if (is_nan(value)) return {value, value};
       PHASOR_DETAIL_UNROLL
-      for (int i = kept - 1; i >= 0; --i)
+      for (int i = Kept - 1; i >= 0; --i)
         least[i] = order::between(value, i > 0 ? least[i - 1] : order::lowest, least[i]);
     }
-    return {least[kept - 2], least[kept - 1]};
+    return {least[Kept - 2], least[Kept - 1]};
   }
 
   template <class T>
