@@ -50,7 +50,7 @@ struct fft_design {
   static constexpr bool straddles_half_warps = within_warp && threads < 16 && 16 % threads != 0;
   static constexpr bool mirrors_in_thread = can_keep_bins && last_pass.rounds % 2 == 0 && !straddles_half_warps;
   static constexpr bool mirrors_by_shuffle =
-      can_keep_bins && !mirrors_in_thread && within_warp && points / last_pass.threads % 2 == 0;
+      can_keep_bins && !mirrors_in_thread && within_warp && choice.radices[greater(passes - 1, 0)] % 2 == 0;
   static constexpr bool keeps_bins = mirrors_in_thread || mirrors_by_shuffle;
   static constexpr int bin_threads = keeps_bins ? last_pass.threads : threads;
 
