@@ -168,10 +168,12 @@ PHASOR_DETAIL_DEVICE sample_fragment<Design> group_irfft(const group<Design, Blo
   using ends = transform_ends<Design>;
   constexpr int count = 2 * bins::pairs;
   [[maybe_unused]] const bool is_first = bins{g.thread}.acting_thread() == 0;
+  // With no shuffle between them, a round trip would keep the forward transform's factors in registers, and spill.
+  const bins factors = Design::mirrors_in_thread ? unhoisted(bins{g.thread}) : bins{g.thread};
   if (is_first) x[0].im = x[bins::pairs].im = 0;  // a real signal's DC and Nyquist bins are real
   PHASOR_DETAIL_UNROLL
   for (int slot = 0; slot < bins::pairs; ++slot) {
-    const auto factor = *bins{g.thread}.position(slot).in(g.twiddles + Design::points);
+    const auto factor = *factors.position(slot).in(g.twiddles + Design::points);
     const auto pair = untangled_pair<inverse>(x[slot], x[bins::pairs + slot], factor, scale);
     x[slot] = pair.low;
     x[bins::pairs + slot] = pair.high;
