@@ -26,7 +26,7 @@ struct median_kernel {
         lines{row_count(medians.extents) * medians.extents[-1]},
         length{count} {
     // As many lines as fit in registers, and of columns at least a 32-byte sector's worth.
-    const index_t wanted = greater<index_t>(block_threads * held / length, stride == 1 ? 1 : 32 / sizeof(Real));
+    const auto wanted = greater<index_t>(block_threads * held / length, stride == 1 ? 1 : 32 / sizeof(Real));
     while (2 << line_bits <= lesser<index_t>(lesser(wanted, ceil_pow2(lines)), warp_size)) ++line_bits;
   }
 
@@ -71,7 +71,7 @@ struct median_kernel {
       const Real pivot = search.pivot();
       tally<Real> compared;
       PHASOR_DETAIL_UNROLL
-      for (int slot = 0; slot < held; ++slot) compared.compare(values[slot], pivot);
+      for (const Real value : values) compared.compare(value, pivot);
       for_each_unheld([&](Real value) { compared.compare(value, pivot); });
       compared = total_of_line(block, compared);
       if (search.is_open()) search.narrow(compared);

@@ -40,9 +40,10 @@ struct alignas(16) band {
       const auto group = *reinterpret_cast<const packet<Real, band_group>*>(weight);
       PHASOR_DETAIL_UNROLL_POINTS
       for (int i = 0; i < band_group; ++i) sum += from[i][i * stride] * group.values[i];
-      if ((left -= band_group) == 0) return;  // most bands of a mel bank have one group
+      left -= band_group;
+      if (left == 0) return;  // most bands of a mel bank have one group
       PHASOR_DETAIL_UNROLL_POINTS
-      for (int i = 0; i < band_group; ++i) from[i] += onward;
+      for (const V*& next : from) next += onward;
     }
     PHASOR_DETAIL_ROLLED
     for (int i = 0; i < (count & (band_group - 1)); ++i) sum += from[0][i * stride] * weight[i];
