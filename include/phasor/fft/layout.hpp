@@ -126,6 +126,19 @@ PHASOR_DETAIL_DEVICE void for_each_owned(const Layout& layout, const F& f) {
     if (layout.owns(slot)) f(slot, unclipped(layout).position(slot));
 }
 
+// A hop is seldom more than half a frame, and one branch then spares the predicates of the second half.
+template <int Width = 1, class Design, int Dealt, class F>
+PHASOR_DETAIL_DEVICE void for_each_owned(const clipped<dealt_layout<Design, Dealt>>& layout, const F& f) {
+  constexpr int half = Dealt * ceil_div(Design::points_per_thread, 2);
+  const auto visit = [&](int first, int end) {
+    PHASOR_DETAIL_UNROLL
+    for (int slot = first; slot < end; slot += Width)
+      if (layout.owns(slot)) f(slot, unclipped(layout).position(slot));
+  };
+  visit(0, half);
+  if (layout.count > half * Design::threads) visit(half, layout.slots);
+}
+
 // The fragment whose slots are f(slot).
 template <class V, class Layout, class F>
 PHASOR_DETAIL_DEVICE fragment<V, Layout> make_fragment(const F& f) {
