@@ -28,6 +28,11 @@ struct block_of_groups {
             twiddle_bytes + groups * (own_bytes + exchange_bytes)};
   }
 
+  // Numbers those threads of a block of warp designs that are in a group.
+  PHASOR_DETAIL_DEVICE static unsigned member(unsigned thread) {
+    return thread - thread / warp_size * (warp_size - Design::groups_per_warp * Design::threads);
+  }
+
   // Turns g from the whole block into this thread's group, and gives that group's number. A thread that gets -1 is in
   // none, since too few lanes are left for another, and must exit.
   template <class Block>
@@ -35,23 +40,39 @@ struct block_of_groups {
     const Block& block = g.block;
     if constexpr (Design::shares_twiddles) {
       auto* const table = reinterpret_cast<point*>(block.shared());
-      for (int i = block.thread(); i < shared_twiddles; i += block_threads) table[i] = g.twiddles[i];
+      copy_twiddles(table, g.twiddles, block.thread(), block_threads);
       block.sync(call_site{});
       g.twiddles = table;
     }
 
     int in_block = 0;
     if constexpr (Design::within_warp) {
-      const int warp = block.thread() / warp_size, lane = block.thread() % warp_size;
-      if (lane >= Design::groups_per_warp * Design::threads) return -1;
-      in_block = warp * Design::groups_per_warp + lane / Design::threads;
-      g.thread = lane % Design::threads;
+      const auto thread = static_cast<unsigned>(block.thread());
+      if (thread % warp_size >= Design::groups_per_warp * Design::threads) return -1;
+      in_block = static_cast<int>(member(thread) / Design::threads);
+      g.thread = static_cast<int>(member(thread) % Design::threads);
     } else if constexpr (Design::columns > 1) {
       in_block = block.thread() % Design::columns;
       g.thread = block.thread() / Design::columns;
     }
     g.exchange += in_block * Design::exchange_size;
     return in_block;
+  }
+
+ private:
+  // A few loads are in flight at once, as a block may have only two rows to spread their latency over.
+  PHASOR_DETAIL_DEVICE static void copy_twiddles(point* to, const point* from, int thread, int threads) {
+    constexpr int batch = lesser(ceil_div(shared_twiddles, Design::block_threads), 4);
+    PHASOR_DETAIL_ROLLED
+    for (int first = thread; first < shared_twiddles; first += batch * threads) {
+      point held[batch]{};
+      PHASOR_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k)
+        if (first + k * threads < shared_twiddles) held[k] = from[first + k * threads];
+      PHASOR_DETAIL_UNROLL
+      for (int k = 0; k < batch; ++k)
+        if (first + k * threads < shared_twiddles) to[first + k * threads] = held[k];
+    }
   }
 };
 
