@@ -49,7 +49,10 @@ class gpu_backend : public workspace<Queue> {
 
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
-    launch(pointwise_kernel<Destination, Source>{to, source, range});
+    pointwise_kernel<Destination, Source> kernel{to, source, range};
+    if (kernel.blocks() > blocks_per_sm_and_round)
+      kernel.rounds = choose_rounds(kernel.blocks(), queue_.multiprocessors());
+    launch(kernel);
   }
 
   template <class Destination, class Reduction>

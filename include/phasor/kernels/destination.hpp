@@ -11,6 +11,23 @@ struct alignas(Width > 1 && Width * sizeof(T) <= 16 ? Width * alignof(T) : align
   T values[Width];
 };
 
+// Writes element(0) to element(Width - 1) at an address that is aligned for them.
+template <int Width, class T, class F>
+PHASOR_DETAIL_DEVICE void store_packet(T* to, const F& element) {
+  packet<T, Width> together;
+  PHASOR_DETAIL_UNROLL
+  for (int i = 0; i < Width; ++i) together.values[i] = convert<T>(element(i));
+  *reinterpret_cast<packet<T, Width>*>(to) = together;
+}
+
+// Lays a fragment out in a row that is aligned for its packets.
+template <class T, class V, class Layout>
+PHASOR_DETAIL_DEVICE void store_packets(T* row, const Layout& layout, const fragment<V, Layout>& part) {
+  for_each_owned<Layout::width>(layout, [&](int slot, place position) {
+    store_packet<Layout::width>(position.in(row), [&](int i) { return part[slot + i]; });
+  });
+}
+
 template <class T, int Rank, class V, class Layout>
 PHASOR_DETAIL_DEVICE void store_fragment(const strided<T, Rank>& to, const coords<Rank>& start, const Layout& layout,
                                          const fragment<V, Layout>& part) {
@@ -20,12 +37,8 @@ PHASOR_DETAIL_DEVICE void store_fragment(const strided<T, Rank>& to, const coord
   const bool whole_packets =
       width == 1 || (layout.extent() % width == 0 && reinterpret_cast<std::uintptr_t>(row) % alignof(unit) == 0);
   if (to.has_unit_stride() && whole_packets) {
-    for_each_owned<width>(layout, [&](int slot, place position) {
-      unit values;
-      PHASOR_DETAIL_UNROLL
-      for (int i = 0; i < width; ++i) values.values[i] = convert<T>(part[slot + i]);
-      *reinterpret_cast<unit*>(position.in(row)) = values;
-    });
+    // Where nvcc knows the thread's range, it splits the first packet in two.
+    store_packets(row, width == 1 ? layout : unhoisted(layout), part);
   } else {
     const index_t stride = to.strides[-1];
     for_each_owned(unhoisted(layout), [&](int slot, place position) {

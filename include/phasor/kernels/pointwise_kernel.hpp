@@ -4,6 +4,7 @@
 #include <phasor/kernels/destination.hpp>
 #include <phasor/kernels/fragments.hpp>
 #include <phasor/kernels/overlap.hpp>
+#include <phasor/kernels/packets.hpp>
 
 namespace phasor::detail {
 
@@ -12,7 +13,8 @@ struct element_range {
   index_t begin, end;
 };
 
-// Rows are cut into chunks of `width` elements, so that positions are worked out once per chunk.
+// Rows are cut into chunks of `width` elements, so that positions are worked out once per chunk. A row's last
+// chunk may have up to `slack` more.
 template <int Rank>
 class chunking {
  public:
@@ -21,10 +23,10 @@ class chunking {
     int count;
   };
 
-  chunking(const coords<Rank>& extents, element_range range, int width)
-      : range_{range}, width_{width}, per_row_{ceil_div<index_t>(extents[-1], width)} {
+  chunking(const coords<Rank>& extents, element_range range, int width, int slack = 0)
+      : range_{range}, width_{width}, per_row_{ceil_div<index_t>(greater<index_t>(extents[-1] - slack, 1), width)} {
     const auto chunk_of = [&](index_t element) {
-      return element / extents[-1] * per_row_ + element % extents[-1] / width;
+      return element / extents[-1] * per_row_ + lesser(element % extents[-1] / width, per_row_ - 1);
     };
     first_ = chunk_of(range.begin);
     size_ = chunk_of(range.end - 1) + 1 - first_;
@@ -33,9 +35,9 @@ class chunking {
   PHASOR_DETAIL_INLINE index_t size() const { return size_; }
 
   PHASOR_DETAIL_INLINE chunk get(index_t index, const coords<Rank>& extents) const {
-    const index_t row = (first_ + index) / per_row_, column = (first_ + index - row * per_row_) * width_;
-    const index_t begin = greater(column, range_.begin - row * extents[-1]);
-    const index_t end = lesser(lesser(column + width_, extents[-1]), range_.end - row * extents[-1]);
+    const index_t row = (first_ + index) / per_row_, nth = first_ + index - row * per_row_;
+    const index_t begin = greater(nth * width_, range_.begin - row * extents[-1]);
+    const index_t end = lesser(nth + 1 == per_row_ ? extents[-1] : (nth + 1) * width_, range_.end - row * extents[-1]);
     return {along_row(row_start(row, extents), begin), static_cast<int>(end - begin)};
   }
 
@@ -90,29 +92,58 @@ PHASOR_DETAIL_DEVICE auto load_chunk(const overlap_add_evaluator<V, SumRank, Env
 
 template <class Destination, class Source>
 struct pointwise_kernel {
-  static constexpr int block_threads = 256, blocks_per_sm = 1;
+  static constexpr int block_threads = 256, blocks_per_sm = 1, rank = Destination::rank;
+  static constexpr int width = packet_width<Destination, Source>;
   Destination to;
   Source source;
   int lane_bits;
-  chunking<Destination::rank> chunks;
+  bool takes_packets;
+  chunking<rank> chunks;
+  int rounds = 1;  // chunks for each thread
 
+  // A spectrum is one bin longer than a power of two, and that bin should not cost a chunk of its own.
   pointwise_kernel(const Destination& destination, const Source& from, element_range range)
-      : to{destination},
+      : to{with_merged_axes(destination, from)},
         source{from},
-        lane_bits{lane_bits_for(destination.extents[-1])},
-        chunks{destination.extents, range, chunk_layout::slots << lane_bits} {}
+        lane_bits{lane_bits_for(to.extents[-1] - 1)},
+        takes_packets{rows_are_packets<width>(to, from)},
+        chunks{to.extents, range, chunk_layout::slots << lane_bits, 1 << lane_bits} {}
 
-  index_t blocks() const { return ceil_div<index_t>(chunks.size(), block_threads >> lane_bits); }
+  index_t blocks() const { return ceil_div<index_t>(chunks.size(), (block_threads >> lane_bits) * rounds); }
 
   template <class Block>
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
-    const int lanes = 1 << lane_bits, chunks_per_block = block_threads >> lane_bits;
+    const int chunks_per_block = block_threads >> lane_bits, whole = chunk_layout::slots << lane_bits;
     PHASOR_DETAIL_ROLLED
     for (index_t index = block.index() * chunks_per_block + (block.thread() >> lane_bits); index < chunks.size();
          index += block.count() * chunks_per_block) {
       const auto [start, count] = chunks.get(index, to.extents);
-      const clipped<chunk_layout> layout{{block.thread() & (lanes - 1), lanes}, count};
-      to.store(start, layout, load_chunk(source, start, layout));
+      const auto lanes = unhoisted(chunk_layout{block.thread() & ((1 << lane_bits) - 1), 1 << lane_bits});
+      if (width > 1 && takes_packets && count >= whole && start[-1] % width == 0) {
+        move_packets(start, lanes);
+      } else {
+        const clipped<chunk_layout> layout{lanes, lesser(count, whole)};
+        to.store(start, layout, load_chunk(source, start, layout));
+      }
+      if (const int extra = whole + lanes.thread; extra < count)
+        to.store(along_row(start, extra), source.at(along_row(start, extra)));
+    }
+  }
+
+ private:
+  PHASOR_DETAIL_DEVICE void move_packets([[maybe_unused]] const coords<rank>& start,
+                                         [[maybe_unused]] const chunk_layout& lanes) const {
+    if constexpr (width > 1) {
+      constexpr int count = chunk_layout::slots / width;
+      const auto position = [&](int nth) { return along_row(start, lanes.position(nth).base * width); };
+      packet<typename Source::value_type, width> values[count];
+      PHASOR_DETAIL_UNROLL
+      for (int nth = 0; nth < count; ++nth) values[nth] = packet_at<width>(source, position(nth));
+      to.for_each_array([&](const auto& array, auto pick) {
+        PHASOR_DETAIL_UNROLL
+        for (int nth = 0; nth < count; ++nth)
+          store_packet<width>(array.address(position(nth)), [&](int i) { return pick(values[nth].values[i]); });
+      });
     }
   }
 };

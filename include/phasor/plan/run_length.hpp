@@ -1,4 +1,4 @@
-// How many consecutive rows each group of a fused kernel takes.
+// How many rows each group of a fused kernel takes, and how many chunks each thread of a pointwise one.
 #pragma once
 #include <phasor/fft/tuning.hpp>
 
@@ -17,6 +17,13 @@ constexpr int choose_run(index_t rows, int halo, index_t resident, bool columns 
 constexpr int run_within_spill_budget(int run, index_t rows, index_t slot_bytes) {
   constexpr index_t budget = index_t{64} << 20;
   return static_cast<int>(clamped<index_t>(ceil_div(rows, greater<index_t>(budget / slot_bytes, 1)), run, INT32_MAX));
+}
+
+// Setting a thread up costs as much as a chunk of a copy, so it takes a few, if that leaves many waves of blocks.
+inline constexpr int blocks_per_sm_and_round = 32, most_rounds = 4;
+
+constexpr int choose_rounds(index_t blocks, int multiprocessors) {
+  return static_cast<int>(clamped<index_t>(blocks / blocks_per_sm_and_round / multiprocessors, 1, most_rounds));
 }
 
 }  // namespace phasor::detail
