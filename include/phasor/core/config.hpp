@@ -28,9 +28,11 @@
 
 #ifdef __CUDA_ARCH__
 #define PHASOR_DETAIL_UNROLL _Pragma("unroll")
+#define PHASOR_DETAIL_UNROLL_BY_FOUR _Pragma("unroll 4")
 #define PHASOR_DETAIL_ROLLED _Pragma("unroll 1")
 #else
 #define PHASOR_DETAIL_UNROLL
+#define PHASOR_DETAIL_UNROLL_BY_FOUR
 #define PHASOR_DETAIL_ROLLED
 #endif
 

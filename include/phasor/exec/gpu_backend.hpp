@@ -11,6 +11,7 @@
 #include <phasor/kernels/recurrence.hpp>
 #include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/row_kernel.hpp>
+#include <phasor/kernels/transposing_kernel.hpp>
 #include <phasor/plan/run_length.hpp>
 #include <phasor/plan/tile_stage.hpp>
 #include <phasor/plan/time_launches.hpp>
@@ -49,6 +50,13 @@ class gpu_backend : public workspace<Queue> {
 
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
+    if constexpr (transposable<Destination, Source>) {
+      using transposing = transposing_kernel<Destination, Source>;
+      const axis_set read = densest_axes(&source, probe_within(to.extents));
+      if (const auto tiles =
+              tiling<Destination::rank>::suited_to(read, densest_axes(to), to.extents, range, transposing::tile_bits))
+        return run(transposing{to, source, *tiles});
+    }
     pointwise_kernel<Destination, Source> kernel{to, source, range};
     if (kernel.blocks() > blocks_per_sm_and_round)
       kernel.rounds = choose_rounds(kernel.blocks(), queue_.multiprocessors());

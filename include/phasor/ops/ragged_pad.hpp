@@ -1,5 +1,6 @@
 // Padding at the ends of each item of a ragged batch: a pad_map that is made from its length.
 #pragma once
+#include <phasor/kernels/density.hpp>
 #include <phasor/ops/pad.hpp>
 #include <phasor/ops/ragged.hpp>
 
@@ -55,6 +56,12 @@ struct ragged_pad_evaluator {
     return source;
   }
 };
+
+// Padding shifts positions, and leaves strides as they are.
+template <class V, int Axis, class Values, class Lengths, int Axes, int R>
+axis_set densest_axes(const ragged_pad_evaluator<V, Axis, Values, Lengths>* e, const probe<Axes, R>& at) {
+  return e->capacity > 0 ? densest_axes(&item<0>(e->operands), at) : 0;
+}
 
 // Its operands are the values and their lengths, broadcast against them.
 template <int Axis>

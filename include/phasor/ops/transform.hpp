@@ -4,6 +4,7 @@
 #include <phasor/expr/misuse.hpp>
 #include <phasor/expr/view.hpp>
 #include <phasor/fft/kind.hpp>
+#include <phasor/kernels/density.hpp>
 #include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/prefetch.hpp>
 #include <phasor/kernels/tile.hpp>
@@ -124,6 +125,11 @@ struct transform_input {
   }
 };
 
+template <fft_kind Kind, class Real, class Operand, int Axes, int R>
+axis_set densest_axes(const transform_input<Kind, Real, Operand>* e, const probe<Axes, R>& at) {
+  return e->supplied > 0 ? densest_axes(&item<0>(e->operands), at) : 0;
+}
+
 // The host's FFT needs no bins mirrored, and no imaginary parts cleared.
 template <fft_kind Kind, class Real, class Operand, int Rank, class V>
 void evaluate_row(const transform_input<Kind, Real, Operand>& e, const coords<Rank>& start, int count, V* values) {
@@ -162,6 +168,11 @@ struct transform_output {
     return value;
   }
 };
+
+template <fft_kind Kind, class Buffer, bool ByCufft, int Axes, int R>
+axis_set densest_axes(const transform_output<Kind, Buffer, ByCufft>* e, const probe<Axes, R>& at) {
+  return densest_axes(&item<0>(e->operands), at);
+}
 
 // ---- The operation.
 
