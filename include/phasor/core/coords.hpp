@@ -127,12 +127,15 @@ PHASOR_DETAIL_INLINE coords<Rank> position_of_element(index_t element, const coo
   else return along_row(row_start(element / extents[-1], extents), element % extents[-1]);
 }
 
-template <int Rank>
-PHASOR_DETAIL_INLINE void next_row(coords<Rank>& position, const coords<Rank>& extents) {
-  PHASOR_DETAIL_UNROLL
-  for (int axis = Rank - 2; axis >= 0; --axis) {
-    if (++position[axis] < extents[axis] || axis == 0) return;
-    position[axis] = 0;
+// A stride of more than one row must stay within the axis next to the last.
+template <int Axis = -2, int Rank>
+PHASOR_DETAIL_INLINE void next_row(coords<Rank>& position, [[maybe_unused]] const coords<Rank>& extents,
+                                   [[maybe_unused]] int stride = 1) {
+  if constexpr (Axis >= -Rank) position[Axis] += stride;
+  if constexpr (Axis > -Rank) {
+    if (position[Axis] < extents[Axis]) return;
+    position[Axis] = 0;
+    next_row<Axis - 1>(position, extents);
   }
 }
 

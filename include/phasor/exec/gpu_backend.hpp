@@ -15,6 +15,7 @@
 #include <phasor/plan/run_length.hpp>
 #include <phasor/plan/tile_stage.hpp>
 #include <phasor/plan/time_launches.hpp>
+#include <phasor/plan/turns.hpp>
 
 namespace phasor::detail {
 
@@ -89,14 +90,20 @@ class gpu_backend : public workspace<Queue> {
     const readied_kernel& ready = readied(address, Kernel::shape_within, Kernel::blocks_per_sm,
                                           may_share ? static_cast<int>(kernel.slot_bytes) : 0, Kernel::may_spill);
     kernel.per_block = ready.per_block;
-    kernel.run = choose_run(kernel.rows, kernel.halo, ready.resident_groups, Design::takes_columns);
+    row_deal& deal = kernel.deal;
+    deal.run = choose_run(deal.rows, deal.halo, ready.resident_groups, Design::takes_columns);
     if constexpr (Kernel::may_spill) {
       if (ready.slot_bytes < kernel.slot_bytes) {
-        kernel.run = run_within_spill_budget(kernel.run, kernel.rows, kernel.slot_bytes * kernel.pieces());
+        deal.run = run_within_spill_budget(deal.run, deal.rows, kernel.slot_bytes * kernel.pieces());
         kernel.spilled = static_cast<std::byte*>(this->scratch(kernel.spilled_bytes()));
       }
     }
-    launch(kernel, address, ready.per_block.shared_bytes, ready.per_block.threads);
+    if constexpr (Kernel::may_turn) {
+      const dense_axes dense = dense_axes_of(kernel);
+      if (dense.cross_rows() && plan_turns(kernel, dense, queue_.most_shared_bytes()))
+        cut_into_parts(deal, readied(address, kernel.per_block, Kernel::blocks_per_sm) * kernel.per_block.groups);
+    }
+    launch(kernel, address, kernel.per_block.shared_bytes, kernel.per_block.threads);
   }
 
   template <class Kernel>
@@ -211,11 +218,12 @@ class gpu_backend : public workspace<Queue> {
   }
 
   // For a kernel whose block is chosen for each assignment. Returns how many of them are resident.
-  index_t readied(const void* address, const block_shape& block) {
+  index_t readied(const void* address, const block_shape& block, int blocks_per_sm = 0) {
     const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address),
                            static_cast<std::uint64_t>(block.shared_bytes), static_cast<std::uint64_t>(block.threads)};
-    return *static_cast<const index_t*>(this->borrow(
-        key, 0, [&] { return resource{std::make_shared<index_t>(resident_blocks(address, block, 0)), 0}; }));
+    return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
+      return resource{std::make_shared<index_t>(resident_blocks(address, block, blocks_per_sm)), 0};
+    }));
   }
 
   index_t resident_blocks(const void* address, const block_shape& block, int blocks_per_sm) {

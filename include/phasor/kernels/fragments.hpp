@@ -55,11 +55,20 @@ PHASOR_DETAIL_DEVICE fragment_of<E, Layout> load_fragment(const E& e, const coor
   return load_each(e, start, layout);
 }
 
-// Every thread of the warp or block must get here together if `e` is fused.
+// Whether a block may load E's rows together, as turn.hpp describes.
+template <class E, class Row, class Layout>
+concept may_load_turned = requires(const E& e, const Row& row, const Layout& layout) { turns_to_load(e, row, layout); };
+
+// Every thread of the block must get here together.
 template <class E, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment_of<E, Layout> fetch(const E& e, const Row& row, const Layout& layout) {
-  if constexpr (fused<E>) return fetch_fused(e, row, layout);
-  else return load_fragment(e, row.start, layout);
+  if constexpr (fused<E>) {
+    return fetch_fused(e, row, layout);
+  } else {
+    if constexpr (may_load_turned<E, Row, Layout>)
+      if (turns_to_load(e, row, layout)) return load_turned(e, row, layout, layout.extent());
+    return load_fragment(e, row.start, layout);
+  }
 }
 
 // The same slots, as another type or under a clipped layout.

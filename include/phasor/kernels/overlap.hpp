@@ -13,6 +13,9 @@ struct overlap_geometry {
   // How many earlier frames reach into the samples that a frame finishes.
   index_t halo() const { return clamped<index_t>((width - 1) / hop, 0, greater<index_t>(frames - 1, 0)); }
 
+  // The frames before this one finish exactly a hop of samples, none of them past the output's end.
+  index_t whole_hops() const { return hop > width ? 0 : lesser((offset + length) / hop, frames - 1); }
+
   // The first output sample that this frame or a later one finishes.
   PHASOR_DETAIL_INLINE index_t first_finished_by(index_t frame) const {
     return frame == frames ? length : clamped<index_t>(frame * hop - offset, 0, length);

@@ -1,9 +1,10 @@
 // The sink that overlap-adds rows. A group carries the unfinished tail from frame to frame in shared memory, so there
-// are no atomics, and each sample is summed in frame order whatever the launch shape.
+// are no atomics, and each sample is summed in frame order whatever the launch shape. If the block's frames are
+// abreast, each group leaves its frame there as it is, and adds up those of its neighbours.
 #pragma once
-#include <phasor/kernels/destination.hpp>
-#include <phasor/kernels/fragments.hpp>
+#include <phasor/kernels/density.hpp>
 #include <phasor/kernels/overlap.hpp>
+#include <phasor/kernels/turn.hpp>
 
 namespace phasor::detail {
 
@@ -27,6 +28,7 @@ struct sink_value {
 template <class V, class Rows, class Envelope, class Epilogue, class Destination>
 class overlap_add_sink {
   static constexpr int rank = Destination::rank;
+  static constexpr bool fits_in_exchange = fits_exchange<V, Rows::size, typename Rows::design>;
 
  public:
   static constexpr const char* name = "overlap-add";
@@ -41,33 +43,43 @@ class overlap_add_sink {
         to_{to},
         hop_{static_cast<int>(lesser(geometry.hop, geometry.width))},
         overlap_{static_cast<int>(geometry.width) - hop_},
+        resumed_{geometry.earlier > 0 ? overlap_ : 0},
         interior_begin_{greater(ceil_div(geometry.offset, geometry.hop),
                                 envelope.corrects ? (geometry.width - 1) / geometry.hop - geometry.earlier : 0)},
-        interior_end_{geometry.hop > geometry.width
-                          ? 0
-                          : lesser((geometry.offset + geometry.length) / geometry.hop, geometry.frames - 1)} {}
+        interior_count_{static_cast<std::uint64_t>(greater<index_t>(geometry.whole_hops() - interior_begin_, 0))} {}
 
   index_t halo() const { return geometry_.halo(); }
+  template <class Root>
+  sink_layout memory_layout() const {
+    return {(densest_axes(to_) & axis_bit(-2)) << 1, shared_bytes, fits_in_exchange && geometry_.earlier == 0};
+  }
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return epilogue_; }
 
   template <class Row, class E>
   PHASOR_DETAIL_DEVICE void operator()(const Row& row, const E& frames, std::byte* state, const run_step& step) const {
     const Rows layout = layout_for<Rows>::make(row.group.thread, geometry_.width);
     const auto part = fetch(frames, row, layout);
-    const bool first = step.is_first(), owned = step.is_owned();
-    V* const sums = reinterpret_cast<V*>(state);
+    const bool owned = step.is_owned();
+    V* sums = reinterpret_cast<V*>(state);
     const index_t frame = row.start[-2];
-    const bool interior = interior_begin_ <= frame && frame < interior_end_;
+    const bool interior = static_cast<std::uint64_t>(frame - interior_begin_) < interior_count_;
     const auto whole = unclipped(layout);
     auto sum = make_fragment<V, decltype(unclipped(layout))>([&](int slot) { return convert<V>(part[slot]); });
 
-    // The last row's second barrier orders these reads after its writes.
-    const bool resumes = frame == 0 && geometry_.earlier > 0;
-    if (resumes) resume(row.start, sums + hop_, unhoisted(whole));
-    add_carried(sum, whole, sums + hop_, (first || frame == 0) && !resumes ? 0 : overlap_);
+    int kept_from = interior ? hop_ : 0;
+    if (has_frames_abreast(row)) {
+      if constexpr (turning<Row> && fits_in_exchange) {
+        add_neighbours(row, sum, unhoisted(whole), state, step.index, !owned ? 0 : interior ? hop_ : hop_ + overlap_);
+        sums = row.group.template exchange_as<V, Rows::size>();
+        if (interior) kept_from = Rows::size;
+      }
+    } else {  // the last row's second barrier orders these reads after its writes
+      if (frame == 0 && resumed_ > 0) resume(row.start, sums + hop_, unhoisted(whole));
+      add_carried(sum, whole, sums + hop_, frame == 0 ? resumed_ : step.is_first() ? 0 : overlap_);
+    }
     row.group.sync();
-    keep(sums, sum, whole, interior ? hop_ : 0);
-    if (interior && owned) finish_interior(row.start, sum, whole);
+    finish_interior(row, sum, whole, interior && owned);
+    keep(sums, sum, whole, kept_from);
     row.group.sync();
     if (!interior && owned) finish_edge(row.start, sums, row.group.thread, row.group.threads);
   }
@@ -99,15 +111,29 @@ class overlap_add_sink {
     }
   }
 
+  // Replaces a frame by the first `count` sums from its start on.
+  template <class Row, class Layout>
+  PHASOR_DETAIL_DEVICE void add_neighbours(const Row& row, fragment<V, Layout>& sum, const Layout& layout,
+                                           std::byte* state, int step, int count) const {
+    const states_abreast<V, Row> frames{row, state, step};
+    row.group.block.sync({});
+    store_packets(frames.earlier(0), layout, sum);
+    row.group.block.sync({});
+    V nothing{};
+    if constexpr (floating<V>) nothing = -nothing;  // adding 0 would turn -0 into 0
+    sum = make_fragment<V, Layout>([&](int /*slot*/) { return nothing; });
+    PHASOR_DETAIL_ROLLED
+    for (auto back = static_cast<int>(lesser<index_t>(row.turns.halo, row.start[-2])); back >= 0; --back)
+      add_carried(sum, layout, frames.earlier(back) + back * hop_, lesser(count, hop_ + overlap_ - back * hop_));
+  }
+
   // Writes at least the sums from position `from` on.
   template <class Layout>
   PHASOR_DETAIL_DEVICE static void keep(V* sums, const fragment<V, Layout>& sum, const Layout& layout, int from) {
     constexpr int width = Layout::width;
     for_each_owned<width>(layout, [&](int slot, place position) {
-      packet<V, width> kept;
-      PHASOR_DETAIL_UNROLL
-      for (int i = 0; i < width; ++i) kept.values[i] = sum[slot + i];
-      if (!position.is_before(from - width + 1)) *reinterpret_cast<packet<V, width>*>(position.in(sums)) = kept;
+      if (!position.is_before(from - width + 1))
+        store_packet<width>(position.in(sums), [&](int i) { return sum[slot + i]; });
     });
   }
 
@@ -119,10 +145,17 @@ class overlap_add_sink {
   }
 
   // Exactly one hop of samples, all inside the output and under the steady envelope: straight from registers.
-  template <class Layout>
-  PHASOR_DETAIL_DEVICE void finish_interior(const coords<rank + 1>& frame_start, const fragment<V, Layout>& sum,
-                                            const Layout& layout) const {
-    const coords<rank> start = output_start(frame_start);
+  template <class Row, class Layout>
+  PHASOR_DETAIL_DEVICE void finish_interior(const Row& row, const fragment<V, Layout>& sum, const Layout& layout,
+                                            bool is_due) const {
+    if constexpr (turning<Row>) {
+      const auto finish = [&](const coords<rank>& position, const V& total) {
+        to_.store(position, epilogue_.at(summed_position<rank, V>{position, total}));
+      };
+      if (row.turns.stores) return store_turned(row, output_start(row.start), is_due ? hop_ : 0, layout, sum, finish);
+    }
+    if (!is_due) return;
+    const coords<rank> start = output_start(row.start);
     const clipped<Layout> finished{layout, hop_};
     to_.store(start, finished, make_fragment<typename Epilogue::value_type, clipped<Layout>>([&](int slot) {
                 return epilogue_.at(summed_position<rank, V>{along_row(start, finished.position(slot)), sum[slot]});
@@ -149,7 +182,9 @@ class overlap_add_sink {
   Epilogue epilogue_;
   Destination to_;
   int hop_, overlap_;
-  index_t interior_begin_, interior_end_;
+  int resumed_;  // sums that a stream's last chunk left
+  index_t interior_begin_;
+  std::uint64_t interior_count_;
 };
 
 }  // namespace phasor::detail

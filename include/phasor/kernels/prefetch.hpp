@@ -41,14 +41,7 @@ PHASOR_DETAIL_DEVICE void prefetch(const view_evaluator<Map, Operand>& e, const 
 // All that a program's transforms will read for one row.
 template <class Root, class... Steps, class Group, int R>
 PHASOR_DETAIL_DEVICE void prefetch(const row_program<Root, Steps...>& program, const Group& g, const coords<R>& start) {
-  const auto whole_row = [&]<class E>(const E& e) {
-    if constexpr (fused<E>) prefetch(e, g, start, layout_of<E>::size);
-  };
-  unrolled<sizeof...(Steps)>([&](auto nth) {
-    const auto& all = item<decltype(nth)::value>(program.steps);
-    if (!program.may_skip || all.count > 0) whole_row(all.at[0].source);
-  });
-  whole_row(program.root);
+  program.for_each_fused([&]<class E>(const E& e) { prefetch(e, g, start, layout_of<E>::size); });
 }
 
 }  // namespace phasor::detail

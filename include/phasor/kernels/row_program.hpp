@@ -209,6 +209,9 @@ struct row_program {
   static constexpr bool takes_memory = !Step::in_registers && !is_in_exchange<Step>();
   static constexpr bool has_slots = (takes_memory<Steps> || ...);
 
+  // Whether the exchange buffer holds nothing between transforms.
+  static constexpr bool frees_exchange = !(is_in_exchange<Steps>() || ...);
+
   // Whether the slots could be too large for shared memory.
   static constexpr bool may_spill = ((takes_memory<Steps> && !is_scalar_step<Steps>) || ...);
 
@@ -217,6 +220,13 @@ struct row_program {
 
   // Whether a step may have no instance, because all that read it have been moved.
   static constexpr bool may_skip = (Steps::is_movable || ...);
+
+  // Calls f(e) for the root and for the first instance of each step, if e holds a transform.
+  PHASOR_DETAIL_CALLS_ANYTHING
+  template <class F>
+  PHASOR_DETAIL_INLINE void for_each_fused(const F& f) const {
+    for_each_fused(f, std::make_integer_sequence<int, step_count>{});
+  }
 
   // Runs the steps, and then finish(row, root, more...).
   template <int Nth = 0, class Row, class Finish, class... More>
@@ -246,6 +256,20 @@ struct row_program {
   }
 
  private:
+  PHASOR_DETAIL_CALLS_ANYTHING
+  template <class F, int... Is>
+  PHASOR_DETAIL_INLINE void for_each_fused(const F& f, std::integer_sequence<int, Is...>) const {
+    (visit_fused(item<Is>(steps).at[0].source, !may_skip || item<Is>(steps).count > 0, f), ...);
+    visit_fused(root, true, f);
+  }
+
+  PHASOR_DETAIL_CALLS_ANYTHING
+  template <class E, class F>
+  PHASOR_DETAIL_INLINE static void visit_fused(const E& e, [[maybe_unused]] bool is_used, const F& f) {
+    if constexpr (fused<E>)
+      if (is_used) f(e);
+  }
+
   template <class Step, class Row, class V = typename Step::value_type>
   PHASOR_DETAIL_DEVICE static V* memory_of(const Step& step, const Row& row) {
     if constexpr (takes_memory<Step>) return reinterpret_cast<V*>(row.slots + step.offset);

@@ -6,6 +6,7 @@
 #pragma once
 #include <phasor/kernels/overlap_add_sink.hpp>
 #include <phasor/kernels/row_kernel.hpp>
+#include <phasor/kernels/store_sinks.hpp>
 #include <phasor/kernels/time_program.hpp>
 
 namespace phasor::detail {
@@ -30,9 +31,7 @@ struct window_sum_sink {
         to{destination},
         halo{static_cast<int>(geometry.halo())},
         interior{greater(ceil_div(geometry.offset, geometry.hop), (geometry.width - 1) / geometry.hop),
-                 geometry.hop > geometry.width
-                     ? 0
-                     : lesser((geometry.offset + geometry.length) / geometry.hop, geometry.frames - 1)} {}
+                 geometry.whole_hops()} {}
 
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return after; }
 

@@ -44,6 +44,8 @@ struct transform_evaluator {
 template <class Input, class E, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment<Input, Layout> load_padded(const E& e, const Row& row, const Layout& whole,
                                                          int supplied) {
+  if constexpr (may_load_turned<E, Row, Layout>)
+    if (turns_to_load(e, row, whole)) return converted<Input, Layout>(load_turned(e, row, whole, supplied));
   if constexpr (column_layout<Layout>) {
     if (supplied == Layout::size) return converted<Input, Layout>(load_each(e, row.start, whole));
   } else {
@@ -84,6 +86,11 @@ template <fft_kind Kind, class Design, class Operand, class Group, int R>
 PHASOR_DETAIL_DEVICE void prefetch(const transform_evaluator<Kind, Design, Operand>& e, const Group& g,
                                    const coords<R>& start, int /*count*/) {
   prefetch(item<0>(e.operands), g, along_row(start, -start[-1]), e.supplied);
+}
+
+template <fft_kind Kind, class Design, class Operand, int Axes, int R>
+axis_set densest_axes(const transform_evaluator<Kind, Design, Operand>* e, const probe<Axes, R>& at) {
+  return e->supplied > 0 ? densest_axes(&item<0>(e->operands), at) : 0;
 }
 
 // ---- Through a library, a tile at a time.

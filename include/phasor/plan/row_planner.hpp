@@ -3,6 +3,7 @@
 #pragma once
 #include <phasor/kernels/overlap_add_sink.hpp>
 #include <phasor/kernels/row_kernel.hpp>
+#include <phasor/kernels/store_sinks.hpp>
 #include <phasor/plan/lowering.hpp>
 #include <phasor/plan/tile_stage.hpp>
 

@@ -1,16 +1,38 @@
 // How many rows each group of a fused kernel takes, and how many chunks each thread of a pointwise one.
 #pragma once
 #include <phasor/fft/tuning.hpp>
+#include <phasor/kernels/row_deal.hpp>
 
 namespace phasor::detail {
+
+constexpr int longest_run(int halo) {
+  return halo == 0 ? stored_run : greater(overlapped_run, run_per_repeated_row * halo);
+}
 
 // `resident` groups fit on the GPU at once. Columns go singly, so that neighbouring groups take neighbours. Each run
 // repeats `halo` rows, and has a length that fills the last wave of groups as well as the first.
 constexpr int choose_run(index_t rows, int halo, index_t resident, bool columns = false) {
   constexpr index_t most_groups = INT32_MAX;
-  const index_t longest = halo == 0 ? (columns ? 1 : stored_run) : greater(overlapped_run, run_per_repeated_row * halo);
+  const index_t longest = halo == 0 && columns ? 1 : longest_run(halo);
   const index_t waves = ceil_div(rows, resident * longest);
   return static_cast<int>(greater(ceil_div(rows, resident * waves), ceil_div(rows, most_groups)));
+}
+
+// The same for a deal whose runs end with their signals. Those cannot fill just any number of waves, so a few are
+// tried.
+inline void cut_into_parts(row_deal& deal, index_t resident) {
+  const index_t steps = ceil_div<index_t>(deal.frames, deal.stride), lanes = deal.rows / deal.frames * deal.stride;
+  const index_t fewest_waves = ceil_div(lanes * steps, resident * longest_run(deal.halo));
+  index_t least_time = INT64_MAX;
+  for (index_t waves = fewest_waves; waves < fewest_waves + (deal.halo == 0 ? 1 : 4); ++waves) {
+    const index_t most_parts = clamped<index_t>(resident * waves / lanes, 1, greater<index_t>(INT32_MAX / lanes, 1));
+    const index_t run = ceil_div(steps, most_parts), parts = ceil_div(steps, run);
+    const index_t time = ceil_div(lanes * parts, resident) * (run + deal.halo);
+    if (time >= least_time) continue;
+    least_time = time;
+    deal.run = static_cast<int>(run);
+    deal.parts = parts;
+  }
 }
 
 // Each group has slots of its own in global memory, so longer runs keep their total within bounds.

@@ -108,12 +108,12 @@ class note_taker {
   void rows(Kernel kernel) {
     std::string steps;
     note_fused(kernel, steps);
-    add_stage(1, message({"fused: ", steps, kernel.sink.name, "; ", kernel.rows,
+    add_stage(1, message({"fused: ", steps, kernel.sink.name, "; ", kernel.deal.rows,
                           Kernel::design::takes_columns ? " columns, " : " rows, ", Kernel::design::threads,
                           " threads each"}));
     if (kernel.slot_bytes <= Kernel::layout::most_shared_slot_bytes) return;
     kernel.per_block = Kernel::shape_within(INT32_MAX);
-    kernel.run = run_within_spill_budget(1, kernel.rows, kernel.slot_bytes * kernel.pieces());
+    kernel.deal.run = run_within_spill_budget(1, kernel.deal.rows, kernel.slot_bytes * kernel.pieces());
     notes.scratch_bytes += kernel.spilled_bytes();
     append(notes.reasons.back(),
            {"keeps its frames in ", kernel.spilled_bytes(), " bytes, because they are too large for shared memory"});
