@@ -98,7 +98,7 @@ phasor_add_cases(arrays elementwise index_views medians reductions shapes HOST u
 phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
-phasor_add_cases(frames sharing within_frames BOTH docs/new_operation.cpp)
+phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
 phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise

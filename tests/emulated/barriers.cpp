@@ -1,4 +1,7 @@
 // Every barrier is needed, and would be missed: each kind of kernel is run with each of its barriers left out in turn.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <phasor/dsp/ctc.hpp>
 
 #include "masked.hpp"
@@ -10,7 +13,7 @@ using results = std::vector<std::vector<float>>;
 using exercise = results(const test_executor&);
 
 // Whether leaving the barrier out gives a race or a wrong result, in one of a few orders of the threads.
-bool is_missed(const std::string& barrier, exercise* run, const results& expected) try {
+bool goes_wrong_without(const std::string& barrier, exercise* run, const results& expected) try {
   const test_executor broken;
   broken.stream().schedule.barrier_left_out = barrier;
   for (int order = 0; order < 4; ++order)
@@ -20,13 +23,27 @@ bool is_missed(const std::string& barrier, exercise* run, const results& expecte
   return true;
 }
 
+// In a process of its own, since a position that is read too early leads to a stray access.
+bool is_missed(const std::string& barrier, exercise* run, const results& expected) {
+  const pid_t child = fork();
+  if (child == 0) {
+    close(STDOUT_FILENO), close(STDERR_FILENO);
+    _exit(goes_wrong_without(barrier, run, expected));
+  }
+  int status = 0;
+  REQUIRE((child > 0 && waitpid(child, &status, 0) == child));
+  return status != 0;
+}
+
 // The count is of lines in the source, so it falls when a barrier is deleted there. Only the count guards those that no
 // order of the emulator's threads shows to be needed, such as one after a shuffle, which orders no memory on a GPU.
-void check_barriers(exercise* run, std::size_t count, const std::string& unmissed_in = "") {
+void check_barriers(exercise* run, std::size_t count, const std::string& unmissed_in = "",
+                    const std::set<std::string>& checked_elsewhere = {}) {
   const test_executor intact;
   const results expected = run(intact);
   REQUIRE(run(intact) == expected);  // in another order of threads
-  const std::set<std::string> barriers = intact.stream().schedule.barriers_met;
+  std::set<std::string> barriers = intact.stream().schedule.barriers_met;
+  for (const std::string& barrier : checked_elsewhere) barriers.erase(barrier);
   std::string met;
   for (const std::string& barrier : barriers) met += barrier + ' ';
   CAPTURE(met);
@@ -62,6 +79,15 @@ results rows(const test_executor& ex) {
       ph::to_vector(ex, ph::flip(ph::recur<-1>(running_peak{}, 0.0F, plain).values) * bins),
       ph::to_vector(ex, ph::flip(ph::sum<-2>(grid)) * bins),
       ph::to_vector(ex, ph::flip<-2>(ph::sum<-1>(ph::swapaxes<1, 2>(grid), ph::keepdims)) * ph::unsqueeze<-1>(bins))};
+}
+
+// Turned loads, frames abreast under overlap-add, turned stores, and the transposing kernel. An operand beside a
+// slot is not turned, so that there no other barrier comes between the steps.
+results turns(const test_executor& ex) {
+  const auto turned = ph::permute<1, 0>(ramp(ex, ph::shape{33, 256}));
+  const auto beside_a_slot = turned * ph::flip(ph::abs(ph::rfft(ramp(ex, ph::shape{256, 64}), ph::fixed<64>)));
+  return {masked(ex, ph::fixed<64>, 1, 4000, {planar, bins_first}), masked(ex, ph::fixed<64>, 2, 4000, {interleaved}),
+          ph::to_vector(ex, ph::overlap_add(ph::irfft(beside_a_slot, ph::fixed<64>), 16)), ph::to_vector(ex, turned)};
 }
 
 // A column's threads are spread over the block's warps, so its barriers are the block's.
@@ -115,6 +141,11 @@ results ctc(const test_executor& ex) {
 }
 
 TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 18, "reduce.hpp reduce.hpp "); }
+TEST_CASE("a block that turns needs each of its barriers") {
+  const test_executor contiguous;
+  rows(contiguous);
+  check_barriers(turns, 9, "", contiguous.stream().schedule.barriers_met);
+}
 TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 12); }
 TEST_CASE("a kernel that goes through time needs each of its barriers") {
   check_barriers(over_time, 8, "frame_loops.hpp group.hpp group_fft.hpp ");

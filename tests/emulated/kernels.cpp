@@ -15,6 +15,23 @@ TEST_CASE("the bits do not depend on the run length") {
   }
 }
 
+TEST_CASE("the bits do not depend on the order of the arrays' axes in memory") {
+  const auto check = [](auto n_fft, unsigned seed, int shared_bytes = 227 << 10) {
+    const index_t extra_samples = 9 * n_fft;
+    const auto expected = masked(test_executor{}, n_fft, seed, extra_samples);
+    for (const array_orders orders : {array_orders{planar, bins_first}, {interleaved}, {interleaved, bins_first}}) {
+      const test_executor ex;
+      ex.stream().resident_blocks = seed % 2 == 0 ? 1 : 1000;
+      ex.stream().shared_bytes = shared_bytes;
+      const auto result = masked(ex, n_fft, seed, extra_samples, orders);
+      CHECK(std::memcmp(result.data(), expected.data(), expected.size() * sizeof(float)) == 0);
+    }
+  };
+  for (unsigned seed = 0; seed < 8; ++seed) check(ph::fixed<64>, seed);
+  for (unsigned seed = 0; seed < 2; ++seed) check(ph::fixed<960>, seed);
+  check(ph::fixed<960>, 2, 64 << 10);  // with no room to turn
+}
+
 TEST_CASE("a GPU with little shared memory gets smaller blocks, or an error that says what to do") {
   const test_executor ex;
   ex.stream().shared_bytes = 64 << 10;
