@@ -168,6 +168,22 @@ TEST_CASE_FIXTURE(signals, "lengths and conventions") {
   CHECK(like_tensorflow.frames(16000) == 98);
 }
 
+TEST_CASE_FIXTURE(signals, "memory layouts") {
+  const ph::framing framing{ph::fixed<512>, {.hop = 160, .window = ph::hann(400), .convention = ph::convention::torch}};
+  const index_t samples = x.extent(-1);
+  const auto interleaved = ph::evaluate(gpu, ph::permute<1, 0>(x));
+  const ph::tensor<float, 3> bins_first{gpu, {2, framing.bins(), framing.frames(samples)}};
+  const ph::tensor<float, 2> output{gpu, interleaved.shape()};
+  ph::assign(gpu, bins_first, 0.5);
+
+  const auto channels = ph::permute<1, 0>(interleaved);  // [samples, 2], seen as [2, samples]
+  const auto gain = ph::permute<0, 2, 1>(bins_first);    // [2, bins, frames], seen as [2, frames, bins]
+  ph::assign(gpu, ph::permute<1, 0>(output), ph::istft(ph::stft(channels, framing) * gain, framing, samples));
+  CHECK(error_of(gpu, output * 2, exact(ph::to_vector(gpu, interleaved))) < 1e-6);
+  const ph::schedule schedule = ph::explain(ph::istft(ph::stft(channels, framing) * gain, framing, samples));
+  CHECK((schedule.kernels == 1 && schedule.scratch_bytes == 0));
+}
+
 TEST_CASE_FIXTURE(signals, "the registry") {
   const std::size_t limit = ph::registry::stats().limit;
   ph::registry::set_limit(64 << 20);
