@@ -142,39 +142,44 @@ TEST_CASE("every fixed length has designs that a block can hold") {
   }
 }
 
-// Eleven rows fill the lanes once and then in part. The long rows are with and without a factor to deal out to lanes.
+// Nineteen rows fill the lanes at least once and then in part. Among the longer rows are those that divide into a part
+// for each lane, into fewer and into one, and those with a large prime factor.
 TEST_CASE_TEMPLATE("the host's FFT gives a row the same accurate bits in any lane, beside a NaN", Real, float, double) {
   using namespace phasor::detail;
   using point = ph::complex<Real>;
-  for (const index_t n : {1, 2, 3, 5, 8, 9, 14, 16, 22, 26, 56, 64, 131, 400, 4096, 4374, 4400, 8192}) {
+  const auto as_row = [](const Real* numbers, index_t count, int parts) {
+    reference::row row;
+    for (index_t i = 0; i < count; i += parts) row.emplace_back(numbers[i], parts == 2 ? numbers[i + 1] : 0);
+    return row;
+  };
+  for (const index_t n :
+       {1, 2, 3, 5, 8, 9, 14, 16, 22, 26, 56, 64, 74, 131, 256, 400, 512, 960, 1024, 2401, 4096, 4374, 4400, 8192}) {
     for (const fft_kind kind : {fft_kind::fft, fft_kind::ifft, fft_kind::rfft, fft_kind::irfft}) {
-      CAPTURE(n);
-      CAPTURE(static_cast<int>(kind));
-      const index_t rows = n <= 400 ? 11 : 2;
+      const index_t rows = n <= 400 ? 19 : 2;
       const int in_parts = kind == fft_kind::rfft ? 1 : 2, out_parts = kind == fft_kind::irfft ? 1 : 2;
       const index_t in_width = input_extent(kind, n) * in_parts, out_width = output_extent(kind, n) * out_parts;
-      const host_fft_plan<Real> plan{n, is_real(kind)};
-      std::vector<point> work(plan.work_bytes() / sizeof(point));
       std::vector<Real> in = dice{static_cast<unsigned>(n)}.noise<Real>(rows * in_width);
-      std::vector<Real> out(rows * out_width), alone(out_width);
       in[0] = NAN;
-      plan.run(kind, in.data(), out.data(), rows, work.data());
-      CHECK(std::isnan(out[0]));
-      for (index_t row = 1; row < rows; ++row) {
-        plan.run(kind, &in[row * in_width], alone.data(), 1, work.data());
-        CHECK(std::equal(alone.begin(), alone.end(), &out[row * out_width]));
-      }
-
-      const auto as_row = [](const Real* numbers, index_t count, int parts) {
-        reference::row row;
-        for (index_t i = 0; i < count; i += parts) row.emplace_back(numbers[i], parts == 2 ? numbers[i + 1] : 0);
-        return row;
-      };
       const reference::row last = as_row(&in[(rows - 1) * in_width], in_width, in_parts);
       reference::row expected = kind == fft_kind::irfft ? times(reference::irfft(last, n), reference::row(1, n))
                                                         : reference::dft(last, n, sign_of(kind));
       expected.resize(output_extent(kind, n));
-      CHECK(reference::relative_error(as_row(alone.data(), out_width, out_parts), expected) < tolerance<Real>);
+
+      for (int vector_bytes = widest_vectors(); vector_bytes >= 16; vector_bytes /= 2) {
+        CAPTURE(n);
+        CAPTURE(static_cast<int>(kind));
+        CAPTURE(vector_bytes);
+        const host_fft_plan<Real> plan{n, is_real(kind), vector_bytes};
+        std::vector<point> work(plan.work_bytes() / sizeof(point), point{NAN, NAN});
+        std::vector<Real> out(rows * out_width), alone(out_width);
+        plan.run(kind, in.data(), out.data(), rows, work.data());
+        CHECK(std::isnan(out[0]));
+        for (index_t row = 1; row < rows; ++row) {
+          plan.run(kind, &in[row * in_width], alone.data(), 1, work.data());
+          CHECK(std::equal(alone.begin(), alone.end(), &out[row * out_width]));
+        }
+        CHECK(reference::relative_error(as_row(alone.data(), out_width, out_parts), expected) < tolerance<Real>);
+      }
     }
   }
 }

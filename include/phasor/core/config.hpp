@@ -11,6 +11,13 @@
 #include <cstdint>
 #include <phasor/core/version.hpp>
 
+// For what the host's vector loops call. GCC's `flatten` on the loop inlines all that, but Clang's goes one call deep.
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define PHASOR_DETAIL_HOST_INLINE __attribute__((always_inline, flatten)) inline
+#else
+#define PHASOR_DETAIL_HOST_INLINE inline
+#endif
+
 #ifdef __CUDACC__
 /// Marks a function that both executors may call, such as a mask's call operator.
 #define PHASOR_HOST_DEVICE __host__ __device__
@@ -21,7 +28,7 @@
 #define PHASOR_DETAIL_CALLS_ANYTHING _Pragma("nv_exec_check_disable")
 #else
 #define PHASOR_HOST_DEVICE
-#define PHASOR_DETAIL_INLINE inline
+#define PHASOR_DETAIL_INLINE PHASOR_DETAIL_HOST_INLINE
 #define PHASOR_DETAIL_DEVICE inline
 #define PHASOR_DETAIL_CALLS_ANYTHING
 #endif
@@ -36,16 +43,17 @@
 #define PHASOR_DETAIL_ROLLED
 #endif
 
-// Marks a short loop over the host's vector lanes. At -O3, GCC would unroll it before it could vectorise it. nvcc
-// passes the pragma on, but warns that it does not know it.
+// One of GCC's pragmas. nvcc passes it on, but warns that it does not know it.
 #if defined(__CUDA_ARCH__) || !defined(__GNUC__) || defined(__clang__)
-#define PHASOR_DETAIL_OVER_LANES
+#define PHASOR_DETAIL_FOR_GCC(pragma)
 #elif defined(__NVCC__)
-#define PHASOR_DETAIL_OVER_LANES \
-  _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1") _Pragma("nv_diag_default 1675")
+#define PHASOR_DETAIL_FOR_GCC(pragma) _Pragma("nv_diag_suppress 1675") _Pragma(pragma) _Pragma("nv_diag_default 1675")
 #else
-#define PHASOR_DETAIL_OVER_LANES _Pragma("GCC unroll 1")
+#define PHASOR_DETAIL_FOR_GCC(pragma) _Pragma(pragma)
 #endif
+
+// Marks a short loop over the host's vector lanes. At -O3, GCC would unroll it before it could vectorise it.
+#define PHASOR_DETAIL_OVER_LANES PHASOR_DETAIL_FOR_GCC("GCC unroll 1")
 
 namespace phasor {
 

@@ -1,149 +1,192 @@
-// The CPU's forward complex transform, of any length in O(n log n), on complex numbers or on lanes of them.
+// The CPU's forward complex transform, of any length in O(n log n). Its points are either lanes, with a row in each, or
+// the complex numbers of one row, which it spreads over the lanes itself.
 #pragma once
-#include <phasor/fft/butterfly.hpp>
 #include <phasor/fft/design.hpp>
-#include <phasor/fft/lanes.hpp>
-#include <vector>
+#include <phasor/fft/host_passes.hpp>
 
 namespace phasor::detail {
 
-// Stockham passes, for lengths with no prime factor above 7.
+// How a plan uses the processor's vectors.
+struct lane_use {
+  int bytes;
+  bool within_row;  // or else for a row in each lane
+};
+
+// Into how many interleaved parts a row divides, at most one for each lane.
+constexpr int parts_of_row(index_t n, int lane_count) {
+  int parts = lane_count;
+  while (n % parts != 0) --parts;
+  return parts;
+}
+
+// For lengths with no prime factor above 7. Within a row it is the four-step algorithm: each lane transforms a part,
+// and after twiddles and a transposition, each lane combines one point of all the parts.
 template <class Real>
-class stockham_fft {
+class smooth_fft {
  public:
-  explicit stockham_fft(index_t n)
-      : n_{n},
-        parts_{has_vectors() && n % lane_count<Real> == 0 ? lane_count<Real> : 1},
-        twiddles_(static_cast<std::size_t>(n)) {
-    for (index_t span = 1; span < n; span *= radix_after(span))
-      write_pass_twiddles(twiddles_.data(), span, radix_after(span));
+  smooth_fft(index_t n, lane_use use)
+      : lane_count_{use.bytes / int{sizeof(Real)}},
+        across_parts_{use.within_row ? parts_of_row(n, lane_count_) : 1, use.bytes},
+        along_parts_{n / across_parts_.size(), use.bytes} {
+    if (!use.within_row) return;
+    twiddles_.resize(static_cast<std::size_t>(2 * lane_count_ * along_parts_.size()));
+    for (index_t k = 0; k < along_parts_.size(); ++k) {
+      for (int lane = 0; lane < lane_count_; ++lane) {
+        const complex<Real> root{unit_root(-k * point_in_lane(lane, lane_count_, 16 / sizeof(Real)), n)};
+        twiddles_[2 * k * lane_count_ + lane] = root.re;
+        twiddles_[(2 * k + 1) * lane_count_ + lane] = root.im;
+      }
+    }
   }
 
-  index_t size() const { return n_; }
+  index_t size() const { return along_parts_.size() * across_parts_.size(); }
+  index_t work_lanes() const { return twiddles_.empty() ? size() : 2 * along_parts_.size() + lane_count_; }
+  std::size_t bytes() const { return along_parts_.bytes() + across_parts_.bytes() + sizeof(Real) * twiddles_.size(); }
 
-  // Overwrites both buffers, and returns the one that holds the result.
-  template <class Point>
-  Point* run(Point* data, Point* spare) const {
-    if (!std::is_same_v<Point, complex<Real>> || parts_ == 1) return passes(1, n_, data, spare);
-    // All passes but the last transform interleaved parts of the row, so a lone row fills the lanes with those.
-    const index_t part = n_ / parts_;
-    auto *const dealt = reinterpret_cast<lanes<Real>*>(spare), *const other = reinterpret_cast<lanes<Real>*>(data);
-    deal(reinterpret_cast<const Real*>(data), part, dealt);
-    lanes<Real>* const transformed = passes(1, part, dealt, other);
-    if (transformed == other) std::swap(data, spare);
-    store_rows(transformed, {reinterpret_cast<Real*>(data), parts_, 2 * part, 2 * part});
-    return passes(part, n_, data, spare);
+  // Lanes are transformed in place, so `in` is `out`.
+  template <class Lanes>
+  void run(const Lanes* /*in*/, Lanes* out, Lanes* work, prefetch_queue& ahead) const {
+    along_parts_.run(out, work, ahead);
+  }
+
+  // A part must have a point for each lane.
+  template <class Lanes>
+  void run(const complex<Real>* in, complex<Real>* out, Lanes* work, prefetch_queue& ahead) const {
+    Lanes* const spare = work + along_parts_.size();
+    const bool as_is = across_parts_.size() == Lanes::count && along_parts_.has_wide_start();
+    if (!as_is) deal(in, work);
+    along_parts_.run(work, spare, ahead, as_is ? in : nullptr);
+    combine(work, out, spare, ahead);
   }
 
  private:
-  int radix_after(index_t span) const {
-    const index_t left = n_ / parts_ / span;
-    if (left == 1) return parts_;
-    if (left % 8 == 0 && left != 16) return 8;
-    for (const int radix : {4, 2, 3, 5})
-      if (left % radix == 0) return radix;
-    return 7;
-  }
-
-  // From transforms of length `span` to one of length n.
-  template <class Point>
-  Point* passes(index_t span, index_t n, Point* data, Point* spare) const {
-    for (; span < n; std::swap(data, spare)) {
-      const int radix = radix_after(span);
-      switch (radix) {
-        case 2: pass<2>(span, n, data, spare); break;
-        case 3: pass<3>(span, n, data, spare); break;
-        case 4: pass<4>(span, n, data, spare); break;
-        case 5: pass<5>(span, n, data, spare); break;
-        case 7: pass<7>(span, n, data, spare); break;
-        default: span == 1 ? pass<8, true>(span, n, data, spare) : pass<8>(span, n, data, spare); break;
-      }
-      span *= radix;
-    }
-    return data;
-  }
-
-  // The first pass needs no twiddles.
-  template <int Radix, bool First = false, class Point>
-  void pass(index_t span, index_t n, const Point* in, Point* out) const {
-    compiled_for(in, [=, butterflies = n / Radix, factors = twiddles_.data()] {
-      for (index_t start = 0; start < butterflies; start += span) {
-        for (index_t k = 0; k < (First ? 1 : span); ++k) {
-          Point u[Radix];
-          unrolled<Radix>([&](int r) {
-            u[r] = in[start + k + r * butterflies];
-            if (!First && r > 0) u[r] = twiddled<forward>(u[r], factors[twiddle_index(span, r, k)]);
-          });
-          dft<forward>(u);
-          unrolled<Radix>([&](int r) { out[start * Radix + k + r * span] = u[r]; });
-        }
-      }
+  // Lanes that have no part get later points of the row, or zeros past its end. Their results are dropped.
+  template <class Lanes>
+  void deal(const complex<Real>* row, Lanes* to) const {
+    compiled_for(typename Lanes::width{}, [row, to, n = size(), parts = across_parts_.size()]() mutable {
+      for (; n >= Lanes::count; n -= parts, row += parts) store_points(to++, load_points<Lanes>(row));
+      complex<Real> end[2 * Lanes::count];
+      for (int i = 0; n > 0 && i < 2 * Lanes::count; ++i) end[i] = i < n ? row[i] : 0;
+      for (index_t i = 0; i < n; i += parts) store_points(to++, load_points<Lanes>(end + i));
     });
   }
 
-  index_t n_;
-  int parts_;
-  std::vector<complex<Real>> twiddles_;
+  // With a part for each lane, the transform across them stays in registers.
+  template <class Lanes>
+  void combine(const Lanes* parts, complex<Real>* row, Lanes* spare, prefetch_queue& ahead) const {
+    constexpr int count = Lanes::count;
+    compiled_for(typename Lanes::width{}, [=, this, &ahead, length = along_parts_.size(), factors = twiddles_.data()] {
+      in_whole_steps<count>(length, [&](index_t k) {
+        ahead.fetch_pieces<count / 2>();
+        Lanes z[count];
+        turn(parts + k, factors + 2 * count * k, z);
+        if (across_parts_.size() == count) {
+          dft<forward>(z);
+          unrolled<count>([&](int i) { store_points(row + k + i * length, z[i]); });
+        } else {
+          unrolled<count>([&](int i) { store_points(spare + i, z[i]); });
+          across_parts_.run(spare, spare + count, ahead);
+          for (index_t i = 0; i < across_parts_.size(); ++i) store_points(row + k + i * length, spare[i]);
+        }
+      });
+    });
+  }
+
+  // From some points, with a part in each lane, to the parts, with one of those points in each lane.
+  template <class Lanes>
+  PHASOR_DETAIL_HOST_INLINE static void turn(const Lanes* points, const Real* twiddles, Lanes* parts) {
+    constexpr int count = Lanes::count;
+    alignas(64) typename Lanes::vector re[count], im[count];
+    unrolled<count>([&](auto lane) {
+      constexpr int k = point_in_lane(decltype(lane)::value, count, Lanes::group);
+      const Lanes z = points[k] * Lanes{Lanes::at(twiddles + 2 * k * count).numbers,
+                                        Lanes::at(twiddles + (2 * k + 1) * count).numbers};
+      re[lane] = z.re;
+      im[lane] = z.im;
+    });
+    transpose<Lanes>(re);
+    transpose<Lanes>(im);
+    unrolled<count>([&](auto lane) {
+      constexpr int part = point_in_lane(decltype(lane)::value, count, Lanes::group);
+      parts[part] = {re[lane], im[lane]};
+    });
+  }
+
+  int lane_count_;
+  lane_fft<Real> across_parts_, along_parts_;
+  std::vector<Real> twiddles_;  // as lanes, for each point of a part
 };
 
 // Any length: one with a large prime factor becomes a convolution with a chirp, of a smooth length (Bluestein).
 template <class Real>
 class forward_fft {
  public:
-  explicit forward_fft(index_t n) : n_{n}, smooth_{is_smooth(n) ? n : next_smooth(2 * n - 1)} {
-    if (!is_smooth(n)) make_chirp();
+  forward_fft(index_t n, lane_use use)
+      : n_{n},
+        points_in_lanes_{use.within_row ? use.bytes / int{sizeof(Real)} : 1},
+        smooth_{smooth_length(n, points_in_lanes_), use} {
+    if (!is_smooth(n)) make_chirp(use);
   }
 
-  // The points in each of run's buffers.
-  index_t buffer_size() const { return smooth_.size(); }
-  std::size_t bytes() const {
-    return sizeof(complex<Real>) * (smooth_.size() + chirp_.size() + chirp_spectrum_.size());
+  // The length that is transformed in place of n. A convolution's is a multiple of `step`.
+  static index_t smooth_length(index_t n, int step) {
+    if (is_smooth(n)) return n;
+    n = ceil_div<index_t>(2 * n - 1, step);
+    while (!is_smooth(n)) ++n;
+    return n * step;
   }
 
-  // Overwrites both buffers, and returns the one that holds the result.
-  template <class Point>
-  Point* run(Point* data, Point* spare) const {
-    if (chirp_.empty()) return smooth_.run(data, spare);
-    multiply(data, chirp_, 1, 1);
-    for (index_t i = n_; i < smooth_.size(); ++i) data[i] = Point{};
-    if (smooth_.run(data, spare) != data) std::swap(data, spare);
-    multiply(data, chirp_spectrum_, 1, -1);  // between two conjugations, a forward transform is the inverse
-    data = smooth_.run(data, spare);
-    multiply(data, chirp_, -1, 1);
-    return data;
+  index_t work_lanes() const { return smooth_.work_lanes() + (chirp_.empty() ? 0 : smooth_.size() / points_in_lanes_); }
+  std::size_t bytes() const { return smooth_.bytes() + sizeof(complex<Real>) * (chirp_.size() + response_.size()); }
+
+  template <class Point, class Lanes>
+  void run(const Point* in, Point* out, Lanes* work, prefetch_queue& ahead) const {
+    if (chirp_.empty()) return smooth_.run(in, out, work, ahead);
+    auto* const padded = reinterpret_cast<Point*>(work + smooth_.work_lanes());
+    multiply<Lanes>(in, chirp_, padded, 1, 1);
+    memset(static_cast<void*>(padded + n_), 0, sizeof(Point) * (smooth_.size() - n_));
+    smooth_.run(padded, padded, work, ahead);
+    multiply<Lanes>(padded, response_, padded, 1, -1);  // between two conjugations, a forward transform is the inverse
+    smooth_.run(padded, padded, work, ahead);
+    multiply<Lanes>(padded, chirp_, out, -1, 1);
   }
 
  private:
-  static index_t next_smooth(index_t n) {
-    while (n % lane_count<Real> != 0 || !is_smooth(n)) ++n;
-    return n;
-  }
-
   // The signs are those of the imaginary parts, before and after.
-  template <class Point>
-  static void multiply(Point* z, const std::vector<complex<Real>>& by, Real before, Real after) {
-    compiled_for(z, [=, factors = by.data(), count = by.size()] {
-      for (std::size_t i = 0; i < count; ++i) {
-        const Point product = twiddled<forward>(Point{z[i].re, z[i].im * before}, factors[i]);
-        z[i] = {product.re, product.im * after};
-      }
+  template <class Lanes, class Point>
+  static void multiply(const Point* in, const std::vector<complex<Real>>& by, Point* out, Real before, Real after) {
+    compiled_for(typename Lanes::width{}, [=, factors = by.data(), count = static_cast<index_t>(by.size())] {
+      in_whole_steps<points_in<Lanes, Point>>(count, [&](index_t k) {
+        const auto z = load_points<Lanes>(in + k);
+        const Lanes product = Lanes{z.re, z.im * before} * load_factors<Lanes, Point>(factors + k);
+        store_points(out + k, Lanes{product.re, product.im * after});
+      });
     });
   }
 
-  void make_chirp() {
+  void make_chirp(lane_use use) {
     const index_t size = smooth_.size();
-    std::vector<complex<Real>> filter(static_cast<std::size_t>(2 * size));
+    response_.resize(static_cast<std::size_t>(size));
     for (index_t i = 0, square = 0; i < n_; square = (square + 2 * i + 1) % (2 * n_), ++i) {
       chirp_.emplace_back(unit_root(-square, 2 * n_));
-      filter[i] = filter[(size - i) % size] = conj(chirp_.back()) / size;
+      response_[i] = response_[(size - i) % size] = conj(chirp_.back()) / size;
     }
-    const complex<Real>* const spectrum = smooth_.run(filter.data(), filter.data() + size);
-    chirp_spectrum_.assign(spectrum, spectrum + size);
+    with_vectors(use.bytes, [&](auto bytes) {
+      using Lanes = lanes<Real, decltype(bytes)::value>;
+      prefetch_queue nothing;
+      std::vector<Lanes> work(static_cast<std::size_t>(work_lanes()));
+      if (use.within_row) return smooth_.run(response_.data(), response_.data(), work.data(), nothing);
+      Lanes* const copies = work.data() + smooth_.work_lanes();
+      for (index_t i = 0; i < size; ++i) copies[i] = load_factors<Lanes, Lanes>(&response_[i]);
+      smooth_.run(copies, copies, work.data(), nothing);
+      for (index_t i = 0; i < size; ++i) response_[i] = {copies[i].re[0], copies[i].im[0]};
+    });
   }
 
   index_t n_;
-  stockham_fft<Real> smooth_;
-  std::vector<complex<Real>> chirp_, chirp_spectrum_;
+  int points_in_lanes_;
+  smooth_fft<Real> smooth_;
+  std::vector<complex<Real>> chirp_, response_;
 };
 
 }  // namespace phasor::detail

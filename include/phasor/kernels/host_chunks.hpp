@@ -1,6 +1,7 @@
 // How the host evaluates a chunk of elements, in loops that compilers vectorise even at -O2. The results go to an array
 // on the stack, which the compiler knows that no operand overlaps.
 #pragma once
+#include <phasor/core/host_loop.hpp>
 #include <phasor/fft/lanes.hpp>
 #include <phasor/kernels/pointwise_kernel.hpp>
 

@@ -26,8 +26,8 @@ void store_chunk(const Destination& to, const host_chunk<Rank>& chunk, const V* 
 
 // Takes its arguments by value, so that the compiler knows that no store changes them.
 template <class Destination, class Source>
-PHASOR_DETAIL_VECTORS PHASOR_DETAIL_SAME_BITS void evaluate_in_vectors(const Destination to, const Source source,
-                                                                       element_range range) {
+PHASOR_DETAIL_COMPILED_FOR("avx2")
+PHASOR_DETAIL_SAME_BITS void evaluate_in_vectors(const Destination to, const Source source, element_range range) {
   while (range.begin < range.end) {
     const host_chunk chunk{to.extents, range};
     chunk_values<typename Source::value_type> values;
