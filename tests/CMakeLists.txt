@@ -145,6 +145,9 @@ phasor_add_test(allocations unit/allocations.cpp)
 phasor_add_test(native_bits unit/native_bits.cpp)
 target_compile_options(native_bits PRIVATE -O2 -march=native)
 
+phasor_add_test(host_vectors unit/host_vectors.cpp)
+target_compile_options(host_vectors PRIVATE -O2)
+
 add_library(plugin OBJECT unit/plugin.cpp)
 set_target_properties(plugin PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 add_library(first_plugin MODULE $<TARGET_OBJECTS:plugin>)
@@ -158,7 +161,7 @@ add_dependencies(shared_libraries first_plugin second_plugin)
 
 phasor_add_test(host_compositions cases/compositions.cpp)
 
-foreach(test allocations concurrency fast_math host_compositions native_bits)
+foreach(test allocations concurrency fast_math host_compositions host_vectors native_bits)
   phasor_add_to_suite(slow ${test} ${test})
 endforeach()
 

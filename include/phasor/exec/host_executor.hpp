@@ -80,7 +80,9 @@ class backend<host_executor> : public workspace<host_queue> {
 
   template <class Destination, class Source>
   void pointwise(const Destination& to, const Source& source, element_range range) {
-    in_tasks(range, task_elements, [&](element_range part) { evaluate_on_this_thread(to, source, part); });
+    const index_t rows = band_rows(to, source), band = rows > 1 ? rows * to.extents[-1] : 1;
+    in_tasks(range, ceil_div(task_elements, band) * band,
+             [&](element_range part) { evaluate_on_this_thread(to, source, part); });
   }
 
   template <class Destination, class Reduction>
@@ -100,7 +102,7 @@ class backend<host_executor> : public workspace<host_queue> {
     void* work;
 
     template <class Destination, class Source>
-    static void pointwise(const Destination& to, const Source& source, element_range range) {
+    void pointwise(const Destination& to, const Source& source, element_range range) {
       evaluate_on_this_thread(to, source, range);
     }
     template <class Destination, class Reduction>
@@ -114,7 +116,7 @@ class backend<host_executor> : public workspace<host_queue> {
     static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
 
     template <class Real>
-    void fft(const tile_fft& transform, const void* in, void* out, index_t rows) const {
+    void fft(const tile_fft& transform, const void* in, void* out, index_t rows) {
       static_cast<const host_fft_plan<Real>*>(transform.plans[0])->run(transform.kind, in, out, rows, work);
     }
   };

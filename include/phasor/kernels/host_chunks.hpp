@@ -1,43 +1,9 @@
-// How the host evaluates a chunk of elements, in loops that compilers vectorise even at -O2. The results go to an array
-// on the stack, which the compiler knows that no operand overlaps.
+// How the host evaluates a chunk of elements, in loops that compilers vectorise even at -O2. The results are packed, in
+// memory that no operand overlaps.
 #pragma once
-#include <phasor/core/host_loop.hpp>
-#include <phasor/fft/lanes.hpp>
-#include <phasor/kernels/pointwise_kernel.hpp>
+#include <phasor/kernels/host_staging.hpp>
 
 namespace phasor::detail {
-
-inline constexpr int host_chunk_size = 1024, host_step = 8;  // elements
-
-// `count` elements of each of `rows` adjacent rows.
-template <int Rank>
-struct host_chunk {
-  coords<Rank> start;
-  int count, rows = 1;
-
-  host_chunk(const coords<Rank>& first, int elements) : start{first}, count{elements} {}
-
-  // The first chunk of a range: part of a row, or several whole ones.
-  host_chunk(const coords<Rank>& extents, element_range range) : start{position_of_element(range.begin, extents)} {
-    const auto room = lesser<index_t>(range.end - range.begin, host_chunk_size);
-    count = static_cast<int>(lesser(room, extents[-1] - start[-1]));
-    if constexpr (Rank > 1)
-      if (start[-1] == 0) rows = static_cast<int>(lesser(room / count, extents[-2] - start[-2]));
-    if (rows > host_step) rows -= rows % host_step;
-  }
-
-  coords<Rank> row(int index) const {
-    coords<Rank> position = start;
-    if constexpr (Rank > 1) position[-2] += index;
-    return position;
-  }
-};
-
-template <class T, int Rank>
-index_t row_pitch(const strided<T, Rank>& array) {
-  if constexpr (Rank > 1) return array.strides[-2];
-  else return 0;
-}
 
 // A union, so that V's constructor neither runs nor need exist.
 template <class V>
@@ -49,30 +15,21 @@ union alignas(64) chunk_values {
 
 // ---- Loops.
 
-// Calls f(place) for the first `count` places, rounded down to whole vectors, and returns how many those are.
-// At -O2, GCC vectorises only a loop that it knows to leave no remainder.
-template <class F>
-int in_whole_vectors(int count, const F& f) {
-  int done = 0;
-  for (; done + host_step <= count; done += host_step)
-    for (int i = 0; i < host_step; ++i) f(place{done, i});
-  return done;
-}
-
 template <class F>
 void for_each_index(int count, const F& f) {
-  for (index_t i = in_whole_vectors(count, f); i < count; ++i) f(i);
+  if (count >= host_step && has_vectors()) return vector_loop(count, f);
+  for (int i = 0; i < count; ++i) f(i);
 }
 
-// Nor does it vectorise the copy of a whole struct.
+// GCC does not vectorise the copy of a whole struct.
 template <class V>
-void assign_parts(V& to, const V& from) {
+PHASOR_DETAIL_HOST_INLINE void assign_parts(V& to, const V& from) {
   if constexpr (full_complex<V>) to.re = from.re, to.im = PHASOR_DETAIL_UNPAIRED(from.im);
   else to = from;
 }
 template <int... Is, class... T>
-void assign_parts(indexed_pack<std::integer_sequence<int, Is...>, T...>& to,
-                  const indexed_pack<std::integer_sequence<int, Is...>, T...>& from) {
+PHASOR_DETAIL_HOST_INLINE void assign_parts(indexed_pack<std::integer_sequence<int, Is...>, T...>& to,
+                                            const indexed_pack<std::integer_sequence<int, Is...>, T...>& from) {
   (assign_parts(item<Is>(to), item<Is>(from)), ...);
 }
 
@@ -84,12 +41,11 @@ void for_each_element(const E& e, const coords<Rank>& start, int begin, int end,
   for (; begin < end; begin += piece) {
     const coords<Rank> first = along_row(start, begin);
     const int count = lesser(piece, end - begin);
-    int done = 0;
-    if (count >= host_step && e.is_run(first, count)) {
-      const auto element = e.run(first);
-      done = in_whole_vectors(count, [&](place i) { f(begin + index_t{i}, element(i)); });
+    if (count >= host_step && has_vectors() && e.is_run(first, count)) {
+      vector_loop(count, [f, begin, element = e.run(first)](int i) { f(index_t{begin} + i, element(place{i, 0})); });
+    } else {
+      for (int i = 0; i < count; ++i) f(begin + i, e.at(along_row(first, i)));
     }
-    for (int i = done; i < count; ++i) f(begin + i, e.at(along_row(first, i)));
   }
 }
 
@@ -98,7 +54,7 @@ void for_each_element(const E& e, const coords<Rank>& start, int begin, int end,
 template <class E, int Rank, class V>
 void evaluate_row(const E& e, const coords<Rank>& start, int count, V* values) {
   for_each_element(e, start, 0, count,
-                   [&](index_t i, const auto& value) { assign_parts(values[i], convert<V>(value)); });
+                   [=](index_t i, const auto& value) { assign_parts(values[i], convert<V>(value)); });
 }
 
 // A frame at a time, between what was carried and the envelope's correction.
@@ -119,7 +75,7 @@ void evaluate_row(const overlap_add_evaluator<V, SumRank, Envelope, Frames>& e, 
   e.for_each_frame(start, count, [&](const coords<Rank + 1>& frame, int shift) {
     for_each_element(
         item<0>(e.operands), frame, greater(shift, 0), lesser(static_cast<int>(geometry.width), count + shift),
-        [&](index_t i, const auto& term) { assign_parts<V>(values[i - shift], values[i - shift] + term); });
+        [=](index_t i, const auto& term) { assign_parts<V>(values[i - shift], values[i - shift] + term); });
   });
 
   if (!e.envelope.corrects || geometry.frames + geometry.earlier == 0 || geometry.is_steady(start[-1], count)) return;
@@ -134,12 +90,21 @@ void evaluate_row(const overlap_add_evaluator<V, SumRank, Envelope, Frames>& e, 
 
 template <class E, int Rank, class V>
 void evaluate_each_row(const E& e, const host_chunk<Rank>& chunk, V* values) {
-  for (int r = 0; r < chunk.rows; ++r) evaluate_row(e, chunk.row(r), chunk.count, values + r * chunk.count);
+  const int together = reads_packed(e, chunk) ? chunk.rows : 1;
+  for (int r = 0; r < chunk.rows; r += together)
+    evaluate_row(e, chunk.row(r), together * chunk.count, values + r * chunk.count);
 }
 
 template <class E, int Rank, class V>
 void evaluate_chunk(const E& e, const host_chunk<Rank>& chunk, V* values) {
-  evaluate_each_row(e, chunk, values);
+  const int together = views_strided_array(e) ? 1 : chunk.rows;
+  for (int r = 0; r < chunk.rows; r += together) {
+    const host_chunk<Rank> part{chunk.row(r), chunk.count, together};
+    staging_area area;
+    E staged = e;
+    area.stage(staged, part);
+    evaluate_each_row(staged, part, values + r * chunk.count);
+  }
 }
 
 // Evaluators that are slow element by element, and the maps above them.
@@ -159,12 +124,23 @@ void evaluate_chunk(const map_evaluator<Result, F, Operands...>& e, const host_c
     constexpr int i = decltype(index)::value;
     evaluate_chunk(item<i>(e.operands), chunk, item<i>(chunks).at);
   });
-  for_each_index(chunk.rows * chunk.count, [&](index_t i) {
+  for_each_index(chunk.rows * chunk.count, [&, values](index_t i) {
     const auto apply = [&](const chunk_values<typename Operands::value_type>&... from) {
-      return call<Result>(e.functor, from.at[i]...);
+      return call<Result>(e.functor, convert<typename Operands::value_type>(from.at[i])...);
     };
     assign_parts(values[i], chunks.apply(apply));
   });
+}
+
+// With zeros from position `supplied` of each row on.
+template <class E, int Rank, class V>
+void evaluate_padded(const E& e, const host_chunk<Rank>& chunk, index_t supplied, V* values) {
+  const auto count = static_cast<int>(clamped<index_t>(supplied - chunk.start[-1], 0, chunk.count));
+  if (count > 0) evaluate_chunk(e, host_chunk<Rank>{chunk.start, count, chunk.rows}, values);
+  for (int r = chunk.rows - 1; r >= 0 && count < chunk.count; --r) {
+    memmove(static_cast<void*>(values + r * chunk.count), values + r * count, sizeof(V) * count);
+    memset(static_cast<void*>(values + r * chunk.count + count), 0, sizeof(V) * (chunk.count - count));
+  }
 }
 
 }  // namespace phasor::detail

@@ -1,7 +1,6 @@
 // The host's counterparts of the pointwise, reduction and recurrence kernels.
 #pragma once
 #include <bit>
-#include <phasor/core/host_vectors.hpp>
 #include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/recurrence.hpp>
 #include <phasor/kernels/reduction.hpp>
@@ -11,42 +10,46 @@ namespace phasor::detail {
 template <class Destination, int Rank, class V>
 void store_chunk(const Destination& to, const host_chunk<Rank>& chunk, const V* values) {
   if constexpr (std::is_same_v<Destination, destination<Rank, V>>) {
+    copy_block<V>({values, chunk.count, 1}, block_in(item<0>(to.arrays), chunk), chunk.rows, chunk.count);
+  } else {
+    for (int r = 0; r < chunk.rows; ++r)
+      for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.row(r), i), *values++);
+  }
+}
+
+// Where a chunk can be evaluated straight into the destination; null if it must be stored afterwards.
+template <class Destination, class Source, int Rank, class V = typename Source::value_type>
+V* place_for(const Destination& to, const Source& source, const host_chunk<Rank>& chunk) {
+  if constexpr (std::is_same_v<Destination, destination<Rank, V>>) {
     const strided<V, Rank>& array = item<0>(to.arrays);
-    if (array.has_unit_stride()) {
-      const int together = row_pitch(array) == chunk.count ? chunk.rows : 1;
-      for (int r = 0; r < chunk.rows; r += together)
-        memcpy(static_cast<void*>(array.address(chunk.row(r))), values + r * chunk.count,
-               sizeof(V) * together * chunk.count);
-      return;
-    }
+    const auto is_written = [&](const auto& read) { return static_cast<const void*>(read.data) == array.data; };
+    if (is_packed_in(array, chunk) && !any_array(source, is_written)) return array.address(chunk.start);
   }
-  for (int r = 0; r < chunk.rows; ++r)
-    for (int i = 0; i < chunk.count; ++i) to.store(along_row(chunk.row(r), i), *values++);
+  return nullptr;
 }
 
-// Takes its arguments by value, so that the compiler knows that no store changes them.
+// How many rows to take together, so that an array that lies across them has each cache line used up while it is at
+// hand.
 template <class Destination, class Source>
-PHASOR_DETAIL_COMPILED_FOR("avx2")
-PHASOR_DETAIL_SAME_BITS void evaluate_in_vectors(const Destination to, const Source source, element_range range) {
-  while (range.begin < range.end) {
-    const host_chunk chunk{to.extents, range};
-    chunk_values<typename Source::value_type> values;
-    evaluate_chunk(source, chunk, values.at);
-    store_chunk(to, chunk, values.at);
-    range.begin += chunk.rows * chunk.count;
-  }
+int band_rows(const Destination& to, const Source& source) {
+  const auto across = [](const auto&... array) { return (lies_across(array) || ...); };
+  if constexpr (Destination::rank > 1)
+    if (to.arrays.apply(across) || any_array(source, across))
+      return static_cast<int>(lesser<index_t>(to.extents[-2], 16));
+  return 1;
 }
 
 template <class Destination, class Source>
-[[gnu::flatten]] PHASOR_DETAIL_SAME_BITS void evaluate_on_this_thread(const Destination& to, const Source& source,
-                                                                      element_range range) {
-  if (has_vectors()) return evaluate_in_vectors(to, source, range);
-  auto position = position_of_element(range.begin, to.extents);
-  for (index_t i = range.begin; i < range.end; ++i) {
-    to.store(position, source.at(position));
-    if (++position[-1] < to.extents[-1]) continue;
-    position[-1] = 0;
-    next_row(position, to.extents);
+[[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void evaluate_on_this_thread(const Destination& to,
+                                                                                     const Source& source,
+                                                                                     element_range range) {
+  using V = typename Source::value_type;
+  chunk_walk walk{to.extents, range, band_rows(to, source)};
+  for (host_chunk<Destination::rank> chunk; walk.next(chunk);) {
+    chunk_values<V> spare;
+    V* const direct = place_for(to, source, chunk);
+    evaluate_chunk(source, chunk, direct ? direct : spare.at);
+    if (!direct) store_chunk(to, chunk, spare.at);
   }
 }
 
@@ -54,12 +57,12 @@ template <class Destination, class Source>
 template <class V, int Count>
 class split_array {
  public:
-  V get(index_t i) const {
+  PHASOR_DETAIL_HOST_INLINE V get(index_t i) const {
     parts of_value;
     unrolled<part_count>([&](int part) { of_value.at[part] = arrays_[part][i]; });
     return std::bit_cast<V>(of_value);
   }
-  void set(index_t i, const V& value) {
+  PHASOR_DETAIL_HOST_INLINE void set(index_t i, const V& value) {
     const auto of_value = std::bit_cast<parts>(value);
     unrolled<part_count>([&](int part) { arrays_[part][i] = of_value.at[part]; });
   }
@@ -127,7 +130,7 @@ template <class Stage>
       else for_each_element(item<1>(stage.operands), start, 0, count, step);
       if constexpr (Stage::has_values)
         store_chunk(destination<Stage::rank, typename Stage::value_type>{{}, {{stage.values}}},
-                    host_chunk{start, count}, values);
+                    host_chunk<Stage::rank>{start, count}, values);
     }
     for (int i = 0; i < count; ++i) stage.stop(states.get(i), along_row(walk, i));
   }

@@ -3,7 +3,7 @@
 #include <phasor/core/host_allocation.hpp>
 #include <phasor/expr/leaf.hpp>
 #include <phasor/expr/misuse.hpp>
-#include <phasor/kernels/host_chunks.hpp>
+#include <phasor/kernels/host_bands.hpp>
 #include <phasor/ops/band.hpp>
 #include <vector>
 
@@ -107,28 +107,11 @@ struct banded_evaluator : no_runs<banded_evaluator<V, Operand>> {
 template <class V, class Operand>
 inline constexpr bool has_own_loop<banded_evaluator<V, Operand>> = true;
 
-// Bands are too narrow for vectors, so each lane takes a row. The sums are in the same order as the evaluator's own.
 template <std::floating_point Real, class Operand, int Rank>
 void evaluate_chunk(const banded_evaluator<Real, Operand>& e, const host_chunk<Rank>& chunk, Real* values) {
-#ifndef __CUDA_ARCH__
-  using Lanes = lanes<Real, common_vector_bytes>;
-  constexpr int width = Lanes::count, most_inputs = 1026;
-  const auto& memory = item<0>(e.operands).memory;
-  if (chunk.rows == 1 || chunk.count != e.outputs || e.inputs > most_inputs || !memory.has_unit_stride())
-    return evaluate_each_row(e, chunk, values);
-
-  alignas(64) Lanes inputs[most_inputs / 2], outputs[host_chunk_size / 4];
-  for (int r = 0; r < chunk.rows; r += width) {
-    load_rows(row_group<const Real>{memory.address(chunk.row(r)), chunk.rows - r, e.inputs, row_pitch(memory)}, inputs);
-    for (int i = 0; i < e.outputs; ++i) {
-      const band own = e.bands[i];
-      auto sum = Lanes{}.re;
-      own.add_terms(sum, &inputs->re, 1, e.weights);
-      (&outputs->re)[i] = sum;
-    }
-    store_rows(outputs, row_group<Real>{values + r * chunk.count, chunk.rows - r, chunk.count, chunk.count});
-  }
-#endif
+  if constexpr (is_host_pass)
+    if (weigh_in_lanes(e, chunk, values)) return;
+  evaluate_each_row(e, chunk, values);
 }
 
 struct banded_op {

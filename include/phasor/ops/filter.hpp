@@ -105,7 +105,8 @@ template <class T, int Axis, filters_side_by_side<T> F, class Operand, int Rank>
 void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<Rank>& start, int count, T* values) {
   adjacent_neighbours<T> adjacent;
   adjacent.count = e.reach.before + 1 + e.reach.after;
-  if (adjacent.count > adjacent.most || count < host_step || !item<0>(e.operands).memory.has_unit_stride()) {
+  if (adjacent.count > adjacent.most || count < host_step || !has_vectors() ||
+      !item<0>(e.operands).memory.has_unit_stride()) {
     for (int i = 0; i < count; ++i) values[i] = e.at(along_row(start, i));
     return;
   }
@@ -118,10 +119,12 @@ void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<R
     const T* const other_row = Axis == -1 ? nullptr : neighbour_address(around, k - e.reach.before);
     adjacent.rows[k] = other_row ? other_row : spare + k;
   }
-  for (int done = 0; done < count; done += host_step) {
-    adjacent.first = lesser(done, count - host_step);
-    e.functor.side_by_side(adjacent, values + adjacent.first);
-  }
+  in_common_vectors([&] {
+    for (int done = 0; done < count; done += host_step) {
+      adjacent.first = lesser(done, count - host_step);
+      e.functor.side_by_side(adjacent, values + adjacent.first);
+    }
+  });
 }
 
 // ---- The operation.

@@ -139,10 +139,8 @@ axis_set densest_axes(const transform_input<Kind, Real, Operand>* e, const probe
 
 // The host's FFT needs no bins mirrored, and no imaginary parts cleared.
 template <fft_kind Kind, class Real, class Operand, int Rank, class V>
-void evaluate_row(const transform_input<Kind, Real, Operand>& e, const coords<Rank>& start, int count, V* values) {
-  const auto supplied = static_cast<int>(clamped<index_t>(e.supplied - start[-1], 0, count));
-  if (supplied > 0) evaluate_row(item<0>(e.operands), start, supplied, values);
-  for (int i = supplied; i < count; ++i) values[i] = V{};
+void evaluate_chunk(const transform_input<Kind, Real, Operand>& e, const host_chunk<Rank>& chunk, V* values) {
+  evaluate_padded(item<0>(e.operands), chunk, e.supplied, values);
 }
 
 // What a library's FFT left in a buffer, scaled. An array stored beforehand has a scale of 1.
@@ -180,6 +178,9 @@ template <fft_kind Kind, class Buffer, bool ByCufft, int Axes, int R>
 axis_set densest_axes(const transform_output<Kind, Buffer, ByCufft>* e, const probe<Axes, R>& at) {
   return densest_axes(&item<0>(e->operands), at);
 }
+
+template <fft_kind Kind, class Buffer>
+inline constexpr bool is_elementwise<transform_output<Kind, Buffer, false>> = true;
 
 // ---- The operation.
 

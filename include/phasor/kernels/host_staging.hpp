@@ -1,0 +1,107 @@
+// The host's loops take adjacent elements. An array that lies otherwise, such as a bins-first mask or one of several
+// interleaved channels, is first staged: its share of a chunk is copied to the stack, and the evaluator reads it there.
+#pragma once
+#include <phasor/kernels/host_walk.hpp>
+
+namespace phasor::detail {
+
+// ---- What an evaluator is made of.
+
+template <class E>
+inline constexpr bool is_array = requires { E::memory; };
+template <class E>
+inline constexpr bool is_array<one_per_row<E>> = false;
+
+// Its elements depend on nothing but its operands' at the same position.
+template <class E>
+inline constexpr bool is_elementwise = false;
+template <class V, class F, class... Operands>
+inline constexpr bool is_elementwise<map_evaluator<V, F, Operands...>> = true;
+template <class T>
+inline constexpr bool is_elementwise<scalar_evaluator<T>> = true;
+template <class T>
+inline constexpr bool is_elementwise<memory_evaluator<T, 0>> = true;
+
+template <class E>
+inline constexpr bool is_index_view = false;
+template <class Map, class Operand>
+inline constexpr bool is_index_view<view_evaluator<Map, Operand>> = true;
+
+template <class E, class F>
+void for_each_operand(E& e, const F& f) {
+  if constexpr (requires { e.operands; })
+    e.operands.apply([&]<class... T>(const T&... from) { (f(const_cast<T&>(from)), ...); });
+}
+
+template <class E, class F>
+bool any_operand(const E& e, const F& f) {
+  if constexpr (requires { e.operands; })
+    return e.operands.apply([&](const auto&... from) { return (f(from) || ...); });
+  else return false;
+}
+
+// Whether f(array) holds for some array that e reads.
+template <class E, class F>
+bool any_array(const E& e, const F& f) {
+  if constexpr (is_array<E>) return f(e.memory);
+  else return any_operand(e, [&](const auto& from) { return any_array(from, f); });
+}
+
+// Whether the chunk's rows follow each other in all that e reads, so that they are as good as one.
+template <class E, int R>
+bool reads_packed(const E& e, const host_chunk<R>& chunk) {
+  if constexpr (is_elementwise<E>) return !any_operand(e, [&](const auto& from) { return !reads_packed(from, chunk); });
+  else if constexpr (is_array<E>) return is_packed_in(e.memory, chunk);
+  else return false;
+}
+
+// If so, e is staged a row at a time, since an index view says no more than where one row comes from.
+template <class E>
+bool views_strided_array(const E& e) {
+  if constexpr (is_index_view<E>) return any_array(e, [](const auto& array) { return !array.has_unit_stride(); });
+  else if constexpr (is_elementwise<E>)
+    return any_operand(e, [](const auto& from) { return views_strided_array(from); });
+  else return false;
+}
+
+// ---- Staging.
+
+class staging_area {
+ public:
+  staging_area() {}  // NOLINT(modernize-use-equals-default): which could zero the buffer
+
+  // Afterwards, e is good only for this chunk.
+  template <class E, int R>
+  void stage(E& e, const host_chunk<R>& chunk) {
+    if constexpr (is_elementwise<E>) {
+      for_each_operand(e, [&](auto& from) { this->stage(from, chunk); });
+    } else if constexpr (is_array<E>) {
+      // Very short rows are worth packing too.
+      if (chunk.count < 2 * host_step ? !is_packed_in(e.memory, chunk) : !e.memory.has_unit_stride())
+        copy(e.memory, chunk);
+    } else if constexpr (is_index_view<E>) {
+      if (chunk.rows == 1 && e.map.is_run(chunk.start, chunk.count))
+        stage(item<0>(e.operands), chunk.from(e.map.run_source(chunk.start)));
+    }
+  }
+
+ private:
+  // An array for which there is no room is read where it is.
+  template <class T, int Rank, int R>
+  [[gnu::noinline]] void copy(strided<const T, Rank>& array, const host_chunk<R>& chunk) {
+    const int rows = Rank > 1 ? chunk.rows : 1;
+    const std::size_t bytes = ceil_div<std::size_t>(sizeof(T) * rows * chunk.count, 64) * 64;
+    if (rows * chunk.count < host_step || bytes > sizeof buffer_ - used_ || alignof(T) > 64) return;
+    T* const staged = reinterpret_cast<T*>(buffer_ + std::exchange(used_, used_ + bytes));
+    copy_block<T>(block_in(array, chunk), {staged, chunk.count, 1}, rows, chunk.count);
+    array = {staged, {}};
+    array.strides[-1] = 1;
+    if constexpr (Rank > 1) array.strides[-2] = chunk.count;
+    array.origin = -dot(chunk.start, array.strides);
+  }
+
+  alignas(64) std::byte buffer_[6 * host_chunk_size * sizeof(float)];
+  std::size_t used_ = 0;
+};
+
+}  // namespace phasor::detail
