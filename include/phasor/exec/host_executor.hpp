@@ -4,6 +4,7 @@
 #include <phasor/exec/parallel.hpp>
 #include <phasor/exec/workspace.hpp>
 #include <phasor/fft/host_fft.hpp>
+#include <phasor/kernels/host_lookahead.hpp>
 #include <phasor/kernels/host_loops.hpp>
 #include <phasor/plan/tile_stage.hpp>
 
@@ -100,9 +101,11 @@ class backend<host_executor> : public workspace<host_queue> {
 
   struct tile_worker {
     void* work;
+    lookahead ahead;
 
     template <class Destination, class Source>
     void pointwise(const Destination& to, const Source& source, element_range range) {
+      ahead.follow(to, source, range);
       evaluate_on_this_thread(to, source, range);
     }
     template <class Destination, class Reduction>
@@ -117,7 +120,9 @@ class backend<host_executor> : public workspace<host_queue> {
 
     template <class Real>
     void fft(const tile_fft& transform, const void* in, void* out, index_t rows) {
-      static_cast<const host_fft_plan<Real>*>(transform.plans[0])->run(transform.kind, in, out, rows, work);
+      static_cast<const host_fft_plan<Real>*>(transform.plans[0])
+          ->run(transform.kind, in, out, rows, work, ahead.queue);
+      ahead.queue.clear();
     }
   };
 
@@ -147,7 +152,7 @@ class backend<host_executor> : public workspace<host_queue> {
     auto* const memory = static_cast<std::byte*>(scratch(thread_bytes * threads));
     parallel_for(preparing ? 0 : tasks, threads, [&](int thread, index_t index) {
       std::byte* const own = memory + thread * thread_bytes;
-      tile_worker worker{own + tile_bytes};
+      tile_worker worker{own + tile_bytes, {own, tile_bytes}};
       stage.catch_up(worker, index * task, own);
       for (index_t tile = index * task; tile < lesser((index + 1) * task, tiles); ++tile) stage.run(worker, tile, own);
     });

@@ -1,6 +1,7 @@
 // An evaluator, read from some way along one axis. It lets a pass cover one span of time as if that were all there is.
 #pragma once
 #include <phasor/kernels/host_chunks.hpp>
+#include <phasor/kernels/host_lookahead.hpp>
 
 namespace phasor::detail {
 
@@ -51,6 +52,12 @@ template <int Axis, class Operand, int R, class V>
 void evaluate_chunk(const shifted_evaluator<Axis, Operand>& e, host_chunk<R> chunk, V* values) {
   chunk.start = e.source(chunk.start);
   evaluate_chunk(item<0>(e.operands), chunk, values);
+}
+
+template <int Axis, class Operand, int R>
+void follow_reads(lookahead& ahead, const shifted_evaluator<Axis, Operand>& e, const coords<R>& first,
+                  const coords<R>& last) {
+  follow_reads(ahead, item<0>(e.operands), e.source(first), e.source(last));
 }
 
 }  // namespace phasor::detail

@@ -6,6 +6,7 @@
 #include <phasor/fft/kind.hpp>
 #include <phasor/kernels/density.hpp>
 #include <phasor/kernels/host_chunks.hpp>
+#include <phasor/kernels/host_lookahead.hpp>
 #include <phasor/kernels/prefetch.hpp>
 #include <phasor/kernels/tile.hpp>
 #include <phasor/ops/length.hpp>
@@ -141,6 +142,13 @@ axis_set densest_axes(const transform_input<Kind, Real, Operand>* e, const probe
 template <fft_kind Kind, class Real, class Operand, int Rank, class V>
 void evaluate_chunk(const transform_input<Kind, Real, Operand>& e, const host_chunk<Rank>& chunk, V* values) {
   evaluate_padded(item<0>(e.operands), chunk, e.supplied, values);
+}
+
+template <fft_kind Kind, class Real, class Operand, int Rank>
+void follow_reads(lookahead& ahead, const transform_input<Kind, Real, Operand>& e, const coords<Rank>& first,
+                  coords<Rank> last) {
+  last[-1] = lesser(last[-1], e.supplied - 1);
+  if (first[-1] < e.supplied) follow_reads(ahead, item<0>(e.operands), first, last);
 }
 
 // What a library's FFT left in a buffer, scaled. An array stored beforehand has a scale of 1.
