@@ -47,8 +47,12 @@ class tile_stage {
   index_t carrying_tiles() const { return carries_ ? tiles() - rows_ / overlap_.frames : 0; }
   index_t reach() const { return carries_ ? ceil_div(overlap_.halo(), step_) : 0; }
 
-  // A task starts by catching up over the reach of the carried sums, so it takes several times as many tiles.
-  index_t tiles_in_task(index_t share) const { return greater<index_t>(clamped(share, reach(), 16 * reach()), 1); }
+  // A task is a run of tiles, so that a thread reads on where it stopped, and seldom has to catch up over the reach of
+  // the carried sums. Each thread's `share` is still several tasks, since cores differ in speed.
+  index_t tiles_in_task(index_t share) const {
+    const index_t least = greater<index_t>(reach(), 1);
+    return clamped(share / 8, clamped(share, least, 16 * reach() + 1), 64 * least);
+  }
 
   // The worker has pointwise, reduce and recur like a backend, zero(data, bytes) and fft<Real>(tile_fft, in, out,
   // rows). The scratch must come from the tile before, or from `catch_up`.
