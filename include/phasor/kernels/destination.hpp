@@ -65,6 +65,12 @@ struct destination {
     });
   }
 
+  // The same arrays, with positions counted from `start`, so that a loop does not work that out for each element.
+  PHASOR_DETAIL_INLINE destination counted_from(const coords<Rank>& start) const {
+    return arrays.apply(
+        [&](const strided<T, Rank>&... to) { return destination{extents, {{{to.address(start), to.strides}}...}}; });
+  }
+
   template <class V>
   PHASOR_DETAIL_INLINE void store(const coords<Rank>& position, const V& value) const {
     for_each_array(

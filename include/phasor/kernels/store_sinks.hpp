@@ -63,9 +63,11 @@ struct frame_sink {
     }
     if (!step.is_owned()) return;
     const index_t number = pieces == 1 ? 0 : row.group.block.index() % pieces, first = number * piece;
-    const auto start = frame_start<FrameRank>(row);
+    const Destination frame = to.counted_from(frame_start<FrameRank>(row));
     for_each_in_frame(root, row, extents, first, number == pieces - 1 ? last_piece : piece,
-                      [&](int i, const auto& value) { to.store(at_element(start, first + i, extents), value); });
+                      [&](int i, const auto& value) {
+                        frame.store(at_element(coords<Destination::rank>{}, first + i, extents), value);
+                      });
   }
 };
 
