@@ -43,11 +43,29 @@ contender mask(const sizes& size, const float* x, const float* gain) {
   };
 }
 
+contender mask_bins_first(const sizes& size, const float* x, const float* gain) {
+  return [x, gain, size, steps = pipeline<false>{size, size.n_fft}](float* y) {
+    steps.analyse(x, steps.spectrum.data());
+    launch(sectors_of(size.frames) * size.bins(), size.batch,
+           bins_first_gain_kernel{steps.spectrum.data(), gain, size.frames, size.bins()});
+    steps.synthesise(y);
+  };
+}
+
 contender log_mel(const sizes& size, const float* x, const std::vector<double>& weights) {
   return [x, steps = pipeline<false>{size, size.n_fft}, mel = mel_tables_for(size, weights)](float* y) {
     steps.analyse(x, steps.spectrum.data());
     launch(steps.rows * mel_bands, 1,
            mel_kernel<true>{steps.spectrum.data(), mel.spans.data(), mel.by_tap.data(), y, steps.size.bins()});
+  };
+}
+
+contender log_mel_bins_first(const sizes& size, const float* x, const std::vector<double>& weights) {
+  return [x, size, steps = pipeline<false>{size, size.n_fft}, mel = mel_tables_for(size, weights)](float* y) {
+    steps.analyse(x, steps.spectrum.data());
+    launch(sectors_of(size.frames) * mel_bands, size.batch,
+           bins_first_mel_kernel{{steps.spectrum.data(), mel.spans.data(), mel.by_tap.data(), y, size.bins()},
+                                 size.frames});
   };
 }
 

@@ -16,6 +16,10 @@ contender mask(const sizes& size, const float* x, const float* gain);
 // log10(max(weights . |stft(x)|^2, 1e-10)), where the weights are [80, bins].
 contender log_mel(const sizes& size, const float* x, const std::vector<double>& weights);
 
+// The same two, with the gain or the features stored as [batch, bins, frames].
+contender mask_bins_first(const sizes& size, const float* x, const float* gain);
+contender log_mel_bins_first(const sizes& size, const float* x, const std::vector<double>& weights);
+
 // torchaudio's, from zero phase. `iterations` is read at each call.
 contender griffin_lim(const sizes& size, const float* magnitude, int window_length, float momentum,
                       const int& iterations);

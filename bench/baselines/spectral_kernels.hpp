@@ -121,6 +121,27 @@ struct gain_kernel {
   }
 };
 
+// For an array that is [bins, frames], a thread takes one bin of so many frames, which fill a sector of it.
+inline constexpr int frames_in_sector = 8;
+
+inline int sectors_of(int frames) { return (frames + frames_in_sector - 1) / frames_in_sector; }
+
+struct bins_first_gain_kernel {
+  float* spectrum;
+  const float* gain;
+  int frames, bins;
+
+  BENCH_DEVICE void operator()(int thread, int item) const {
+    const int bin = thread % bins, first = thread / bins * frames_in_sector;
+    for (int frame = first; frame < first + frames_in_sector && frame < frames; ++frame) {
+      float* const own = spectrum + 2 * ((item * frames + frame) * bins + bin);
+      const floats<2> value = load<2>(own);
+      const float by = gain[(item * bins + bin) * frames + frame];
+      store(own, floats<2>{{value.at[0] * by, value.at[1] * by}});
+    }
+  }
+};
+
 inline constexpr int mel_bands = 80;
 
 struct alignas(8) band_span {
@@ -137,19 +158,33 @@ struct mel_kernel {
   int bins;
 
   BENCH_DEVICE void operator()(int thread, int /*item*/) const {
-    const int band = thread % mel_bands;
+    y[thread] = feature(thread / mel_bands, thread % mel_bands);
+  }
+
+  BENCH_DEVICE float feature(int frame, int band) const {
     const band_span span = spans[band];
-    const float* const row = spectrum + 2 * (thread / mel_bands * bins + span.first);
+    const float* const row = spectrum + 2 * (frame * bins + span.first);
     float sum = 0;
     for (int tap = 0; tap < span.taps; ++tap) {
       const floats<2> bin = load<2>(row + 2 * tap);
       sum += (bin.at[0] * bin.at[0] + bin.at[1] * bin.at[1]) * weights[tap * mel_bands + band];
     }
 #ifdef __CUDA_ARCH__
-    y[thread] = TakesLog ? __log10f(fmaxf(sum, 1e-10F)) : sum;
+    return TakesLog ? __log10f(fmaxf(sum, 1e-10F)) : sum;
 #else
-    y[thread] = TakesLog ? log10f(fmaxf(sum, 1e-10F)) : sum;
+    return TakesLog ? log10f(fmaxf(sum, 1e-10F)) : sum;
 #endif
+  }
+};
+
+struct bins_first_mel_kernel {
+  mel_kernel<true> mel;
+  int frames;
+
+  BENCH_DEVICE void operator()(int thread, int item) const {
+    const int band = thread % mel_bands, first = thread / mel_bands * frames_in_sector;
+    for (int frame = first; frame < first + frames_in_sector && frame < frames; ++frame)
+      mel.y[(item * mel_bands + band) * frames + frame] = mel.feature(item * frames + frame, band);
   }
 };
 

@@ -56,8 +56,13 @@ def time_calls(library: Library, call: Callable[[], Array], samples: int) -> dic
     return {"time_us": median, "spread": (times[samples * 3 // 4] - times[samples // 4]) / median}
 
 
+def kind_of(workload: str) -> str:
+    """The name of its formula: without the size and what follows that, but with the layout."""
+    return re.sub(r"_\d.*?(?=_bins_first|$)", "", workload)
+
+
 def measure(library: Library, case: dict[str, Any], samples: int) -> dict[str, Any] | None:
-    kind, size = re.sub(r"_\d.*", "", case["name"]), Sizes(**case["shape"])
+    kind, size = kind_of(case["name"]), Sizes(**case["shape"])
     if not hasattr(library.formulas(size), kind):
         return None
     inputs = {}

@@ -128,6 +128,14 @@ class Formulas:
         ops, stft = self.ops, self.stft()
         return lambda x: ops.xp.log10(ops.xp.clip(ops.power(stft(x)) @ weights.T, 1e-10, None))
 
+    def mask_bins_first(self) -> Formula:
+        mask = self.mask()
+        return lambda x, gain: mask(x, gain.swapaxes(1, 2))
+
+    def log_mel_bins_first(self, weights: Array) -> Formula:
+        ops, stft = self.ops, self.stft()
+        return lambda x: ops.xp.log10(ops.xp.clip(weights @ ops.power(stft(x)).swapaxes(1, 2), 1e-10, None))
+
     def griffin_lim(self) -> Formula:
         stft, inverse = self._forward(GRIFFIN_LIM_WINDOW), self._centred_inverse(GRIFFIN_LIM_WINDOW)
         margin, pull = self.size.n_fft // 2, GRIFFIN_LIM_MOMENTUM / (1 + GRIFFIN_LIM_MOMENTUM)

@@ -105,9 +105,13 @@ class Transforms:
         return lambda magnitude, phase: transform(self.library.polar(magnitude, phase).mT)
 
     def log_mel(self, weights: Array) -> Formula:
+        features = self.log_mel_bins_first(weights)
+        return lambda x: features(x).mT
+
+    def log_mel_bins_first(self, weights: Array) -> Formula:
         transform = self.transforms.MelSpectrogram(**self.framing, n_mels=len(weights), center=False).to(self.device)
         transform.mel_scale.fb.copy_(weights.T)
-        return lambda x: transform(x).mT.clamp(min=1e-10).log10()
+        return lambda x: transform(x).clamp(min=1e-10).log10()
 
     def griffin_lim(self) -> Formula:
         transform = self.transforms.GriffinLim(

@@ -8,9 +8,9 @@ void log_mel(referee& judge, const sizes& size) {
   const auto framing = plain_framing(length_of<400>(size), size);
   const ph::filterbank mel = mel_input(judge, size);
   const auto x = random_signal(judge, size);
-  const auto formula = [&] { return ph::log10(ph::maximum(mel(ph::abs2(ph::stft(x, framing))), 1e-10)); };
+  const auto formula = [&] { return log_mel_of(x, framing, mel); };
   contest entries = contest_of(size, formula, baseline::log_mel(size, x.data(), mel.weights()));
-  entries.tolerance = 1e-5;  // the logarithm of a faint band magnifies its error
+  entries.tolerance = log_mel_tolerance;
   measure(judge, entries);
 }
 

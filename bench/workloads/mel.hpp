@@ -1,4 +1,4 @@
-// The filterbank of the speech workloads.
+// The filterbank and features of the speech workloads.
 #pragma once
 #include "harness/trial.hpp"
 
@@ -12,5 +12,12 @@ inline ph::filterbank mel_input(referee& judge, const sizes& size) {
   judge.add_input("weights", {for_peers.data(), {80, size.bins()}, false});
   return mel;
 }
+
+template <class Signal, class Framing>
+auto log_mel_of(const Signal& x, const Framing& framing, const ph::filterbank& mel) {
+  return ph::log10(ph::maximum(mel(ph::abs2(ph::stft(x, framing))), 1e-10));
+}
+
+inline constexpr double log_mel_tolerance = 1e-5;  // the logarithm of a faint band magnifies its error
 
 }  // namespace bench
