@@ -21,12 +21,14 @@ PEERS = {
     "torch": "torch_peer",
     "torchaudio": "torch_peer",
     "scipy": "scipy_peer",
+    "ducc": "ducc_peer",
     "cupy": "cupy_peer",
     "jax": "jax_peer",
     "torch-compiled": "torch_peer",
 }
-GPU_PEERS = [name for name in PEERS if name != "scipy"]
-HOST_PEERS = ["torch", "torchaudio", "scipy"]
+NUMPY_PEERS = ["scipy", "ducc"]  # which are for the host only, and have pools of threads
+GPU_PEERS = [name for name in PEERS if name not in NUMPY_PEERS]
+HOST_PEERS = ["torch", "torchaudio", *NUMPY_PEERS]
 HOST_SHRINK = 16  # the host takes this fraction of the GPU's work
 
 
@@ -113,7 +115,7 @@ def measure(arguments: argparse.Namespace, name: str, shape: Record, copy_rate: 
 def run_peer(arguments: argparse.Namespace, peer: str, cases: list[Record], results: Record) -> bool:
     """Adds the peer's outcomes to the results, and says whether it can run here."""
     request = {"is_gpu": results["is_gpu"], "threads": arguments.threads, "samples": arguments.samples, "cases": cases}
-    limits = {"OPENBLAS_NUM_THREADS": "1" if peer == "scipy" else str(arguments.threads)}  # SciPy's peer has a pool
+    limits = {"OPENBLAS_NUM_THREADS": "1" if peer in NUMPY_PEERS else str(arguments.threads)}
     with subprocess.Popen(
         [sys.executable, "-m", "peers", PEERS[peer], peer],
         cwd=Path(__file__).parent,
