@@ -22,6 +22,8 @@ template <class Design, int Width>
 struct dealt_layout {
   using design = Design;
   static constexpr int width = Width, slots = Width * Design::points_per_thread, size = Width * Design::points;
+  // The first `half` slots hold the first `half_size` elements.
+  static constexpr int half = Width * ceil_div(Design::points_per_thread, 2), half_size = half * Design::threads;
   int thread;
 
   PHASOR_DETAIL_DEVICE int extent() const { return size; }
@@ -118,25 +120,24 @@ struct layout_for<clipped<Layout>> {
   }
 };
 
-// Calls f(slot, position) for the first slot of each owned run of `Width` slots.
-template <int Width = 1, class Layout, class F>
-PHASOR_DETAIL_DEVICE void for_each_owned(const Layout& layout, const F& f) {
+// Calls f(slot, position) for the first slot of each owned run of `Width` slots, from slot `first` to before `end`.
+template <int Width, class Layout, class F>
+PHASOR_DETAIL_DEVICE void for_each_owned_in(const Layout& layout, int first, int end, const F& f) {
   PHASOR_DETAIL_UNROLL
-  for (int slot = 0; slot < Layout::slots; slot += Width)
+  for (int slot = first; slot < end; slot += Width)
     if (layout.owns(slot)) f(slot, unclipped(layout).position(slot));
 }
 
-// A hop is seldom more than half a frame, and one branch then spares the predicates of the second half.
-template <int Width = 1, class Design, int Dealt, class F>
-PHASOR_DETAIL_DEVICE void for_each_owned(const clipped<dealt_layout<Design, Dealt>>& layout, const F& f) {
-  constexpr int half = Dealt * ceil_div(Design::points_per_thread, 2);
-  const auto visit = [&](int first, int end) {
-    PHASOR_DETAIL_UNROLL
-    for (int slot = first; slot < end; slot += Width)
-      if (layout.owns(slot)) f(slot, unclipped(layout).position(slot));
-  };
-  visit(0, half);
-  if (layout.count > half * Design::threads) visit(half, layout.slots);
+// The same for all the slots, or at least those from position `from` on. A hop is seldom more than half a frame, and
+// one branch then spares the predicates of the other half.
+template <int Width = 1, class Layout, class F>
+PHASOR_DETAIL_DEVICE void for_each_owned(const Layout& layout, const F& f, [[maybe_unused]] int from = 0) {
+  if constexpr (requires { Layout::half; }) {
+    if (from < Layout::half_size) for_each_owned_in<Width>(layout, 0, Layout::half, f);
+    if (layout.extent() > Layout::half_size) for_each_owned_in<Width>(layout, Layout::half, Layout::slots, f);
+  } else {
+    for_each_owned_in<Width>(layout, 0, Layout::slots, f);
+  }
 }
 
 // The fragment whose slots are f(slot).

@@ -131,10 +131,11 @@ class overlap_add_sink {
   template <class Layout>
   PHASOR_DETAIL_DEVICE static void keep(V* sums, const fragment<V, Layout>& sum, const Layout& layout, int from) {
     constexpr int width = Layout::width;
-    for_each_owned<width>(layout, [&](int slot, place position) {
+    const auto write = [&](int slot, place position) {
       if (!position.is_before(from - width + 1))
         store_packet<width>(position.in(sums), [&](int i) { return sum[slot + i]; });
-    });
+    };
+    for_each_owned<width>(layout, write, from);
   }
 
   // Where the first sample of a frame falls in the output.
