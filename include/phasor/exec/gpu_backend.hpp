@@ -91,7 +91,7 @@ class gpu_backend : public workspace<Queue> {
                                           may_share ? static_cast<int>(kernel.slot_bytes) : 0, Kernel::may_spill);
     kernel.per_block = ready.per_block;
     row_deal& deal = kernel.deal;
-    deal.run = choose_run(deal.rows, deal.halo, ready.resident_groups, Design::takes_columns);
+    deal.run = choose_run(deal.rows, longest_run(kernel), ready.resident_groups);
     if constexpr (Kernel::may_spill) {
       if (ready.slot_bytes < kernel.slot_bytes) {
         deal.run = run_within_spill_budget(deal.run, deal.rows, kernel.slot_bytes * kernel.pieces());
@@ -101,7 +101,8 @@ class gpu_backend : public workspace<Queue> {
     if constexpr (Kernel::may_turn) {
       const dense_axes dense = dense_axes_of(kernel);
       if (dense.cross_rows() && plan_turns(kernel, dense, queue_.most_shared_bytes()))
-        cut_into_parts(deal, readied(address, kernel.per_block, Kernel::blocks_per_sm) * kernel.per_block.groups);
+        cut_into_parts(deal, longest_run(kernel),
+                       readied(address, kernel.per_block, Kernel::blocks_per_sm) * kernel.per_block.groups);
     }
     launch(kernel, address, kernel.per_block.shared_bytes, kernel.per_block.threads);
   }

@@ -48,8 +48,9 @@ inline constexpr tuning block_designs[] = {
 inline constexpr int least_busy_percent = 75;
 
 // Rows that carry no state go in short runs, which balance best. An overlap-add repeats a few rows before each run, so
-// its runs are long.
-inline constexpr int stored_run = 2, overlapped_run = 64, run_per_repeated_row = 16;
+// its runs are long. Features are little to store, so their kernels are bound by instructions, and a thread's set-up
+// counts.
+inline constexpr int stored_run = 2, feature_run = 4, overlapped_run = 64, run_per_repeated_row = 16;
 
 // A kernel may fill this much of a multiprocessor's shared memory with more blocks than its register bound promises.
 // The rest stays L1 cache, which holds windows and overlapping samples.

@@ -1,28 +1,30 @@
 // How many rows each group of a fused kernel takes, and how many chunks each thread of a pointwise one.
 #pragma once
 #include <phasor/fft/tuning.hpp>
-#include <phasor/kernels/row_deal.hpp>
+#include <phasor/kernels/row_kernel.hpp>
 
 namespace phasor::detail {
 
-constexpr int longest_run(int halo) {
-  return halo == 0 ? stored_run : greater(overlapped_run, run_per_repeated_row * halo);
+// Columns go singly, so that neighbouring groups take neighbours.
+template <class Design, int Rank, class Program, class Sink>
+int longest_run(const row_kernel<Design, Rank, Program, Sink>& kernel) {
+  if (kernel.deal.halo > 0) return greater(overlapped_run, run_per_repeated_row * kernel.deal.halo);
+  return Design::takes_columns ? 1 : fused<typename Program::root_type> ? stored_run : feature_run;
 }
 
-// `resident` groups fit on the GPU at once. Columns go singly, so that neighbouring groups take neighbours. Each run
-// repeats `halo` rows, and has a length that fills the last wave of groups as well as the first.
-constexpr int choose_run(index_t rows, int halo, index_t resident, bool columns = false) {
+// `resident` groups fit on the GPU at once. The runs have a length that fills the last wave of groups as well as the
+// first.
+constexpr int choose_run(index_t rows, int longest, index_t resident) {
   constexpr index_t most_groups = INT32_MAX;
-  const index_t longest = halo == 0 && columns ? 1 : longest_run(halo);
   const index_t waves = ceil_div(rows, resident * longest);
   return static_cast<int>(greater(ceil_div(rows, resident * waves), ceil_div(rows, most_groups)));
 }
 
 // The same for a deal whose runs end with their signals. Those cannot fill just any number of waves, so a few are
 // tried.
-inline void cut_into_parts(row_deal& deal, index_t resident) {
+inline void cut_into_parts(row_deal& deal, int longest, index_t resident) {
   const index_t steps = ceil_div<index_t>(deal.frames, deal.stride), lanes = deal.rows / deal.frames * deal.stride;
-  const index_t fewest_waves = ceil_div(lanes * steps, resident * longest_run(deal.halo));
+  const index_t fewest_waves = ceil_div(lanes * steps, resident * longest);
   index_t least_time = INT64_MAX;
   for (index_t waves = fewest_waves; waves < fewest_waves + (deal.halo == 0 ? 1 : 4); ++waves) {
     const index_t most_parts = clamped<index_t>(resident * waves / lanes, 1, greater<index_t>(INT32_MAX / lanes, 1));
