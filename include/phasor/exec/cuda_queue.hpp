@@ -8,6 +8,7 @@ namespace phasor::detail {
 // dynamic linker may have one library's code launch another's kernel.
 struct cuda_kernel {
   const void* function;
+  cudaError_t (*get_attributes)(cudaFuncAttributes*, const void*) = cudaFuncGetAttributes;
   cudaError_t (*set_attribute)(const void*, cudaFuncAttribute, int) = cudaFuncSetAttribute;
   cudaError_t (*occupancy)(int*, const void*, int, std::size_t) = cudaOccupancyMaxActiveBlocksPerMultiprocessor;
   cudaError_t (*launch)(const void*, dim3, dim3, void**, std::size_t, cudaStream_t) = cudaLaunchKernel;
@@ -73,6 +74,8 @@ class cuda_queue {
   [[gnu::cold]] index_t resident_blocks(const void* address, const block_needs& needs) const {
     const auto& kernel = *static_cast<const cuda_kernel*>(address);
     const relaxed_capture relaxed;  // the kernel is loaded on first use
+    cudaFuncAttributes before{};
+    check(kernel.get_attributes(&before, kernel.function), "cudaFuncGetAttributes");
     // The most that there is, since the kernel may already be launched with more than this for other sizes.
     check(kernel.set_attribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared_bytes()),
           "cudaFuncSetAttribute");
@@ -82,7 +85,9 @@ class cuda_queue {
       const int each = needs.shared_bytes + attribute(cudaDevAttrReservedSharedMemoryPerBlock);
       const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
       const int allowed = greater(needs.blocks_per_sm, all / 100 * spare_shared_percent / greater(each, 1));
-      blocks = blocks_with_carveout(kernel, needs, lesser(ceil_div(100 * lesser(blocks, allowed) * each, all), 100));
+      const int percent = lesser(ceil_div(100 * lesser(blocks, allowed) * each, all), 100);
+      // The carveout is the function's, so less than before would cost its earlier launch shapes a block.
+      blocks = blocks_with_carveout(kernel, needs, greater(percent, before.preferredShmemCarveout));
     }
     return index_t{multiprocessors()} * greater(blocks, 1);
   }
