@@ -45,6 +45,17 @@ void check_round_trip(Length n_fft, index_t most_frames, unsigned seed) {
   CHECK(error_in<float, 2>(signal_order, ex, ph::istft(X * mask.view(), framing, length), expected) < 1e-6);
 }
 
+struct polar_form {
+  PHASOR_HOST_DEVICE polar_form(float size, float angle) : radius{size}, phase{angle} {}
+  const float radius, phase;
+};
+struct to_polar {
+  PHASOR_HOST_DEVICE polar_form operator()(float x) const { return {x, 2 * x}; }
+};
+struct sum_of_parts {
+  PHASOR_HOST_DEVICE float operator()(const polar_form& z) const { return z.radius + z.phase; }
+};
+
 }  // namespace
 
 TEST_CASE("a masked round trip is right for bins-first masks and interleaved channels") {
@@ -95,13 +106,14 @@ TEST_CASE("a short bins-first operand of a transform is padded with zeros") {
 
 TEST_CASE("elementwise work is exact for any order, spacing and alignment of its arrays") {
   const test_executor ex;
-  const ph::shape<3> shapes[] = {{2, 70, 65}, {1, 2, 4100}, {1, 2500, 3}, {5, 3, 257}, {40, 2, 33}, {2, 3, 512}};
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  const ph::shape<3> shapes[] = {{2, 70, 65}, {1, 2, 4100}, {1, 2500, 3}, {5, 3, 257},
+                                 {40, 2, 33}, {2, 3, 512},  {2, 700, 1}};
+  for (unsigned seed = 0; seed < 70; ++seed) {
     CAPTURE(seed);
     dice random{seed};
-    const ph::shape shape = shapes[seed % 6];
-    const bool is_plain = seed / 6 % 2 == 0;
-    const auto order = [&] { return is_plain ? frames_first : any_order<3>(random); };
+    const ph::shape shape = shapes[seed % 7];
+    const auto common = seed < 14 ? frames_first : any_order<3>(random);
+    const auto order = [&] { return seed < 35 ? common : any_order<3>(random); };
     const auto spaces = [&] {
       return random.between(0, 3) > 0 ? spacing{} : spacing{random.between(0, 4), random.between(0, 4)};
     };
@@ -119,6 +131,12 @@ TEST_CASE("elementwise work is exact for any order, spacing and alignment of its
     CHECK(twice.values() == times(greater, {2}));
     CHECK(a.values() == times(exact(left), {-1}));
   }
+}
+
+TEST_CASE("a value within a formula need not be default-constructible or assignable") {
+  const test_executor ex;
+  const auto x = ramp(ex, ph::shape{600});
+  CHECK(error_of(ex, ph::map(sum_of_parts{}, ph::map(to_polar{}, x)), times(exact(ph::to_vector(ex, x)), {3})) == 0);
 }
 
 }  // namespace layout_tests

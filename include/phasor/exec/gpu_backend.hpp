@@ -50,7 +50,9 @@ class gpu_backend : public workspace<Queue> {
   void download(void* to, const void* from, std::size_t bytes) { queue_.download(to, from, bytes); }
 
   template <class Destination, class Source>
-  void pointwise(const Destination& to, const Source& source, element_range range) {
+  void pointwise(Destination to, Source source, element_range range) {
+    if constexpr (maps_arrays<Source> && Destination::rank > 1)
+      if (range.end - range.begin == frame_size(to.extents)) sort_axes(to, source);
     if constexpr (transposable<Destination, Source>) {
       using transposing = transposing_kernel<Destination, Source>;
       const axis_set read = densest_axes(&source, probe_within(to.extents));
@@ -101,8 +103,9 @@ class gpu_backend : public workspace<Queue> {
     if constexpr (Kernel::may_turn) {
       const dense_axes dense = dense_axes_of(kernel);
       if (dense.cross_rows() && plan_turns(kernel, dense, queue_.most_shared_bytes()))
-        cut_into_parts(deal, longest_run(kernel),
-                       readied(address, kernel.per_block, Kernel::blocks_per_sm) * kernel.per_block.groups);
+        cut_into_parts(
+            deal, longest_run(kernel),
+            resident_once_readied(address, kernel.per_block, Kernel::blocks_per_sm) * kernel.per_block.groups);
     }
     launch(kernel, address, kernel.per_block.shared_bytes, kernel.per_block.threads);
   }
@@ -113,7 +116,7 @@ class gpu_backend : public workspace<Queue> {
     const void* const address = Queue::template kernel_address<Kernel>();
     const time_plan plan = plan_launches(kernel, time, {queue_.multiprocessors(), queue_.most_shared_bytes()},
                                          within_registry(gpu_window_bytes));
-    const index_t resident_blocks = readied(address, plan.per_block);
+    const index_t resident_blocks = resident_once_readied(address, plan.per_block);
     const auto once = [&] { launch(kernel, address, plan.per_block.shared_bytes, plan.per_block.threads); };
     if (!plan.in_phases()) {
       kernel.work = plan.on_chip(resident_blocks);
@@ -218,8 +221,8 @@ class gpu_backend : public workspace<Queue> {
     }));
   }
 
-  // For a kernel whose block is chosen for each assignment. Returns how many of them are resident.
-  index_t readied(const void* address, const block_shape& block, int blocks_per_sm = 0) {
+  // For a kernel whose block is chosen for each assignment.
+  index_t resident_once_readied(const void* address, const block_shape& block, int blocks_per_sm = 0) {
     const resource_key key{queue_.context(), resource_kind::kernel, reinterpret_cast<std::uintptr_t>(address),
                            static_cast<std::uint64_t>(block.shared_bytes), static_cast<std::uint64_t>(block.threads)};
     return *static_cast<const index_t*>(this->borrow(key, 0, [&] {
@@ -235,7 +238,7 @@ class gpu_backend : public workspace<Queue> {
     return queue_.resident_blocks(address, {block.threads, block.shared_bytes, blocks_per_sm});
   }
 
-  // The kernels that can ask for more blocks than a grid has all loop.
+  // A kernel either loops, or is planned with no more blocks than a grid has.
   template <class Kernel>
   void launch(const Kernel& kernel, const void* address = Queue::template kernel_address<Kernel>(),
               int shared_bytes = 0, int threads = Kernel::block_threads) {

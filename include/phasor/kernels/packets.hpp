@@ -1,11 +1,16 @@
 // Elementwise work on arrays alone. It does not see positions, so contiguous axes can be merged into one long row, and
 // aligned rows can move 16 bytes at a time.
 #pragma once
+#include <cstdlib>
 #include <phasor/kernels/destination.hpp>
 
 namespace phasor::detail {
 
-// The size of E's largest stored element; or 0 if E has more than maps of arrays and numbers.
+template <class T>
+concept packable = std::is_default_constructible_v<T> && std::is_copy_assignable_v<T>;
+
+// The size of E's largest stored element; or 0 if E has more than maps of arrays and numbers, or a value that a packet
+// cannot hold.
 template <class E>
 inline constexpr std::size_t widest_element = 0;
 template <class T>
@@ -17,7 +22,7 @@ template <class V, class F, class... Operands>
 inline constexpr std::size_t widest_element<map_evaluator<V, F, Operands...>> = [] {
   std::size_t widest = 1;
   ((widest = greater(widest, widest_element<Operands>)), ...);
-  return ((widest_element<Operands> > 0) && ...) ? widest : 0;
+  return ((widest_element<Operands> > 0 && packable<typename Operands::value_type>) && ...) ? widest : 0;
 }();
 
 template <class E>
@@ -44,6 +49,27 @@ bool all_arrays(const E& e, [[maybe_unused]] const Test& test) {
     return e.operands.apply([&](const auto&... from) { return (all_arrays(from, test) && ...); });
   else if constexpr (array_with_axes<E>) return test(e.memory);
   else return true;
+}
+
+// Puts the axes in the order in which the destination has them in memory, if every array has them all.
+template <int Rank, class... T, maps_arrays E>
+void sort_axes(destination<Rank, T...>& to, E& e) {
+  if (!all_arrays(e, []<class Element, int Own>(const strided<Element, Own>& /*array*/) { return Own == Rank; }))
+    return;
+  const auto stride = [&](int axis) {
+    return to.extents[axis] == 1 ? INT64_MAX : std::abs(item<0>(to.arrays).strides[axis]);
+  };
+  for (int sorted = 1; sorted < Rank; ++sorted) {
+    for (int axis = sorted; axis > 0 && stride(axis - 1) < stride(axis); --axis) {
+      const auto exchange = [&](auto& values) { std::swap(values.at[axis - 1], values.at[axis]); };
+      exchange(to.extents);
+      unrolled<sizeof...(T)>([&](auto nth) { exchange(item<decltype(nth)::value>(to.arrays).strides); });
+      for_each_evaluator(e, [&]<class Part>(Part& part) {
+        if constexpr (requires { part.memory.strides = coords<Rank>{}; } && array_with_axes<Part>)
+          exchange(part.memory.strides);
+      });
+    }
+  }
 }
 
 // The last axes as one row, as far as every array goes on from one row's end to the next one's start.
