@@ -32,6 +32,13 @@ TEST_CASE("the bits do not depend on the order of the arrays' axes in memory") {
   check(ph::fixed<960>, 2, 64 << 10);  // with no room to turn
 }
 
+TEST_CASE("an empty operand is not looked at when the block turns") {
+  const test_executor ex;
+  const auto nothing = ph::reshape(ph::tensor<float, 3>{ex, {4, 10, 0}}, {40, 0});
+  const auto gain = ph::permute<1, 0>(ramp(ex, ph::shape{33, 40}));
+  CHECK(exact(ph::to_vector(ex, ph::rfft(nothing, ph::fixed<64>) * gain)) == reference::row(40 * 33));
+}
+
 TEST_CASE("a GPU with little shared memory gets smaller blocks, or an error that says what to do") {
   const test_executor ex;
   ex.stream().shared_bytes = 64 << 10;

@@ -46,7 +46,8 @@ template <class Input, class E, class Row, class Layout>
 PHASOR_DETAIL_DEVICE fragment<Input, Layout> load_padded(const E& e, const Row& row, const Layout& whole,
                                                          int supplied) {
   if constexpr (may_load_turned<E, Row, Layout>)
-    if (turns_to_load(e, row, whole)) return converted<Input, Layout>(load_turned(e, row, whole, supplied));
+    if (supplied > 0 && turns_to_load(e, row, whole))
+      return converted<Input, Layout>(load_turned(e, row, whole, supplied));
   if constexpr (column_layout<Layout>) {
     if (supplied == Layout::size) return converted<Input, Layout>(load_each(e, row.start, whole));
   } else {
