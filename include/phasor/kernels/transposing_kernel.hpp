@@ -47,12 +47,14 @@ struct tiling {
     tiles.unit[axis] = 1;
     tiles.across = extents[axis];
     const index_t line = packed_strides(extents)[axis];
-    if (range.begin % line != 0 || range.end % line != 0 || tiles.across * extents[-1] < least_elements) return {};
+    const index_t lines = lesser(tiles.across, (range.end - range.begin) / line);
+    if (range.begin % line != 0 || range.end % line != 0 || lines == 1 || lines * extents[-1] < least_elements)
+      return {};
     tiles.inner_rows = line / extents[-1];
     tiles.first_line = range.begin / line;
     tiles.end_line = range.end / line;
 
-    tiles.across_bits = lesser(bits_for(tiles.across), greater(tile_bits / 2, tile_bits - bits_for(extents[-1])));
+    tiles.across_bits = lesser(bits_for(lines), greater(tile_bits / 2, tile_bits - bits_for(extents[-1])));
     tiles.along_bits = tile_bits - tiles.across_bits;
     const auto sweep = [&](axis_set dense) {
       return tile_sweep::suited_to(dense & axis_bit(-1), dense & axis_bit(axis), tiles.across_bits, tiles.along_bits);
