@@ -144,7 +144,7 @@ TEST_CASE("a row kernel needs each of its barriers") { check_barriers(rows, 18, 
 TEST_CASE("a block that turns needs each of its barriers") {
   const test_executor contiguous;
   rows(contiguous);
-  check_barriers(turns, 9, "", contiguous.stream().schedule.barriers_met);
+  check_barriers(turns, 10, "", contiguous.stream().schedule.barriers_met);
 }
 TEST_CASE("a column kernel needs each of its barriers") { check_barriers(columns, 12); }
 TEST_CASE("a kernel that goes through time needs each of its barriers") {

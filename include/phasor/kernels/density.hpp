@@ -12,11 +12,11 @@ struct probe {
   coords<Rank> origin, neighbours[Axes];
 };
 
-// The start of a row in the middle, away from any padding.
+// A third of the way along each axis, away from padding at the ends and from an fftshift's seam in the middle.
 template <int Rank>
 probe<Rank, Rank> probe_within(const coords<Rank>& extents) {
   probe<Rank, Rank> at{};
-  for (int axis = 0; axis + 1 < Rank; ++axis) at.origin[axis] = (extents[axis] - 1) / 2;
+  for (int axis = 0; axis < Rank; ++axis) at.origin[axis] = extents[axis] / 3;
   for (int axis = 0; axis < Rank; ++axis) {
     at.neighbours[axis] = at.origin;
     at.neighbours[axis][axis] += extents[axis] > 1;

@@ -34,14 +34,15 @@ PHASOR_DETAIL_DEVICE V interior_at(const map_evaluator<V, F, Operands...>& e, co
   return e.operands.apply([&](const Operands&... from) { return call<V>(e.functor, interior_at(from, position)...); });
 }
 
+// An affine map is the same for all its elements, and so has no branch to leave out.
 template <class Map>
-concept has_edges = !requires { requires Map::is_affine; };
+concept may_have_edges = !requires { requires Map::is_affine; };
 
-template <has_edges Map, class Operand, int R>
+template <may_have_edges Map, class Operand, int R>
 PHASOR_DETAIL_DEVICE bool is_interior(const view_evaluator<Map, Operand>& e, const coords<R>& start, int count) {
   return e.map.is_run(start, count) && is_interior(item<0>(e.operands), e.map.run_source(start), count);
 }
-template <has_edges Map, class Operand, int R>
+template <may_have_edges Map, class Operand, int R>
 PHASOR_DETAIL_DEVICE auto interior_at(const view_evaluator<Map, Operand>& e, const coords<R>& position) {
   return stored_t<typename Operand::value_type>{interior_at(item<0>(e.operands), e.map.run_source(position))};
 }

@@ -1,6 +1,6 @@
 // The sink that overlap-adds rows. A group carries the unfinished tail from frame to frame in shared memory, so there
 // are no atomics, and each sample is summed in frame order whatever the launch shape. If the block's frames are
-// abreast, each group leaves its frame there as it is, and adds up those of its neighbours.
+// abreast, each group adds up those of its neighbours instead, in the same order.
 #pragma once
 #include <phasor/kernels/density.hpp>
 #include <phasor/kernels/overlap.hpp>
@@ -28,7 +28,9 @@ struct sink_value {
 template <class V, class Rows, class Envelope, class Epilogue, class Destination>
 class overlap_add_sink {
   static constexpr int rank = Destination::rank;
-  static constexpr bool fits_in_exchange = fits_exchange<V, Rows::size, typename Rows::design>;
+  static constexpr bool fits_in_exchange =
+      fits_exchange<V, Rows::size, typename Rows::design> &&
+      alignof(packet<V, Rows::width>) <= alignof(complex<typename Rows::design::real>);
 
  public:
   static constexpr const char* name = "overlap-add";
@@ -51,7 +53,8 @@ class overlap_add_sink {
   index_t halo() const { return geometry_.halo(); }
   template <class Root>
   sink_layout memory_layout() const {
-    return {(densest_axes(to_) & axis_bit(-2)) << 1, shared_bytes, fits_in_exchange && geometry_.earlier == 0};
+    const bool is_interleaved = (densest_axes(to_) & axis_bit(-2)) != 0;
+    return {is_interleaved ? channel_axis : 0, shared_bytes, fits_in_exchange && geometry_.earlier == 0};
   }
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return epilogue_; }
 
@@ -69,8 +72,8 @@ class overlap_add_sink {
     int kept_from = interior ? hop_ : 0;
     if (has_frames_abreast(row)) {
       if constexpr (turning<Row> && fits_in_exchange) {
-        add_neighbours(row, sum, unhoisted(whole), state, step.index, !owned ? 0 : interior ? hop_ : hop_ + overlap_);
-        sums = row.group.template exchange_as<V, Rows::size>();
+        add_neighbours(row, sum, unhoisted(whole), state, !owned ? 0 : interior ? hop_ : hop_ + overlap_);
+        sums = reinterpret_cast<V*>(row.group.exchange);
         if (interior) kept_from = Rows::size;
       }
     } else {  // the last row's second barrier orders these reads after its writes
@@ -111,20 +114,37 @@ class overlap_add_sink {
     }
   }
 
-  // Replaces a frame by the first `count` sums from its start on.
+  // Replaces a frame by the first `count` sums from its start on. Each group lays its frame out in its exchange buffer.
+  // The block's last groups then keep theirs as their state, where its first groups find them at the next step.
   template <class Row, class Layout>
   PHASOR_DETAIL_DEVICE void add_neighbours(const Row& row, fragment<V, Layout>& sum, const Layout& layout,
-                                           std::byte* state, int step, int count) const {
-    const states_abreast<V, Row> frames{row, state, step};
-    row.group.block.sync({});
-    store_packets(frames.earlier(0), layout, sum);
-    row.group.block.sync({});
+                                           std::byte* state, int count) const {
+    using design = typename Row::design;
+    constexpr int groups = design::groups_per_block, width = Layout::width;
+    const auto& g = row.group;
+    const auto own = static_cast<int>(block_of_groups<design>::member(opaque(g.block.thread())) / design::threads);
+    const auto frame_before = [&](int back) {
+      return back <= own ? reinterpret_cast<V*>(g.exchange - back * design::exchange_size)
+                         : reinterpret_cast<V*>(state + (groups - back) * row.turns.state_pitch);
+    };
+    g.sync();
+    store_packets(frame_before(0), layout, sum);
+    g.block.sync({});
+
     V nothing{};
     if constexpr (floating<V>) nothing = -nothing;  // adding 0 would turn -0 into 0
     sum = make_fragment<V, Layout>([&](int /*slot*/) { return nothing; });
     PHASOR_DETAIL_ROLLED
-    for (auto back = static_cast<int>(lesser<index_t>(row.turns.halo, row.start[-2])); back >= 0; --back)
-      add_carried(sum, layout, frames.earlier(back) + back * hop_, lesser(count, hop_ + overlap_ - back * hop_));
+    for (auto back = static_cast<int>(lesser<index_t>(row.turns.overlapping, row.start[-2])); back >= 0; --back)
+      add_carried(sum, layout, frame_before(back) + back * hop_, lesser(count, hop_ + overlap_ - back * hop_));
+    g.block.sync({});
+
+    if (own + row.turns.overlapping < groups) return;
+    const auto keep_term = [&](int /*slot*/, place position) {
+      *reinterpret_cast<packet<V, width>*>(position.in(reinterpret_cast<V*>(state))) =
+          *reinterpret_cast<const packet<V, width>*>(position.in(frame_before(0)));
+    };
+    for_each_owned<width>(layout, keep_term, hop_);
   }
 
   // Writes at least the sums from position `from` on.

@@ -10,7 +10,7 @@ enum class abreast : unsigned char { runs, frames, channels };
 
 // A group's steps. Those before `first` and after `last` have no row.
 struct row_run {
-  index_t first_row;
+  index_t first_row;  // of step `first`
   int first, last;
 };
 

@@ -1,4 +1,4 @@
-// The fused kernel: each group takes a run of consecutive rows, runs a row_program on each and hands it to a sink.
+// The fused kernel: each group takes a run of rows (row_deal.hpp), runs a row_program on each and hands it to a sink.
 //
 // A sink has
 //   shared_bytes                            what each group needs to carry state between rows

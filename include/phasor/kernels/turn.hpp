@@ -11,6 +11,9 @@
 
 namespace phasor::detail {
 
+// Of a stage's rows.
+inline constexpr axis_set frame_axis = axis_bit(-2), channel_axis = axis_bit(-3);
+
 inline constexpr int bank_cycle_bytes = 128;
 
 // Each row starts further into the cycle of banks than the last, and together they take up one more cycle.
@@ -33,11 +36,11 @@ struct sink_layout {
 template <int Rank>
 struct turn_plan {
   bool loads = false, stores = false, frames_abreast = false;
-  int tile = 0;    // may lie over the exchange buffers
-  int labels = 0;  // which say whose rows the tile holds
-  int spare_states = 0, state_pitch = 0;
-  int halo = 0;            // earlier frames whose states a sink reads
-  coords<Rank> typical{};  // an operand is turned unless it is a run here
+  int tile = 0;               // may lie over the exchange buffers
+  int labels = 0;             // which say whose rows the tile holds
+  int state_pitch = 0;        // from one group's state to the next one's
+  int overlapping = 0;        // earlier frames that a sink adds to each
+  coords<Rank> probed_row{};  // an operand is turned unless it is a run here
 };
 
 template <class Group, int Rank>
@@ -53,35 +56,6 @@ PHASOR_DETAIL_DEVICE bool has_frames_abreast([[maybe_unused]] const Row& row) {
   if constexpr (turning<Row>) return row.turns.frames_abreast;
   else return false;
 }
-
-// Where frames are abreast, the sink's states for the group's frame and those before it. The block's last groups use
-// spare states at every other step, so that its first can still read what they wrote in the step before.
-template <class V, class Row>
-class states_abreast {
-  using design = typename Row::design;
-  static constexpr int groups = design::groups_per_block;
-
- public:
-  PHASOR_DETAIL_DEVICE states_abreast(const Row& row, const std::byte* own, int step)
-      : row_{row},
-        group_{static_cast<int>(block_of_groups<design>::member(opaque(row.group.block.thread())) / design::threads)},
-        first_{static_cast<int>(own - row.group.block.shared()) - group_ * row.turns.state_pitch},
-        is_odd_{step % 2 != 0} {}
-
-  PHASOR_DETAIL_DEVICE V* earlier(int back) const {
-    const bool wraps = back > group_;
-    const int writer = group_ - back + (wraps ? groups : 0), spare = writer - (groups - row_.turns.halo);
-    const bool is_spare = spare >= 0 && is_odd_ != wraps;
-    const int offset =
-        (is_spare ? row_.turns.spare_states : first_) + (is_spare ? spare : writer) * row_.turns.state_pitch;
-    return reinterpret_cast<V*>(row_.group.block.shared() + offset);
-  }
-
- private:
-  const Row& row_;
-  int group_, first_;
-  bool is_odd_;
-};
 
 // One use of the tile, for rows of so many elements, which their groups move `Width` at a time.
 template <class V, int Width, class Group, int Rank>
@@ -128,9 +102,9 @@ class turn {
   // A warp's rows lie far apart in the banks, and all the rows evenly, so that neither way of access has conflicts.
   PHASOR_DETAIL_DEVICE V* row_of(unsigned group) const {
     constexpr unsigned each = design::groups_per_warp, unit = greater<unsigned>(alignof(packet<V, Width>), 4);
-    const unsigned place = group % each * (rows / each) + group / each;
-    const unsigned skew = place * (bank_cycle_bytes / unit) / rows * unit;
-    return reinterpret_cast<V*>(row_.group.block.shared() + (row_.turns.tile + place * pitch_ + skew));
+    const unsigned nth = group % each * (rows / each) + group / each;
+    const unsigned skew = nth * (bank_cycle_bytes / unit) / rows * unit;
+    return reinterpret_cast<V*>(row_.group.block.shared() + (row_.turns.tile + nth * pitch_ + skew));
   }
 
   const turning_row<Group, Rank>& row_;
@@ -156,7 +130,7 @@ concept turnable = reads_rows<E> && slots_read<void, E> == 0 && alignof(V) <= 16
 template <class E, class Layout, class Group, int Rank>
   requires turnable<E, Layout>
 PHASOR_DETAIL_DEVICE bool turns_to_load(const E& e, const turning_row<Group, Rank>& row, const Layout& /*layout*/) {
-  return row.turns.loads && !e.is_run(row.turns.typical, 1);
+  return row.turns.loads && !e.is_run(row.turns.probed_row, 1);
 }
 
 // The first `count` elements of the row, then zeros.
@@ -172,7 +146,7 @@ PHASOR_DETAIL_DEVICE fragment<V, Layout> load_turned(const E& e, const turning_r
   const coords<Rank> start = tile.template other_start<Rank>();
   V* const elements = tile.other_row();
   int i = tile.first();
-  if (count > 0 && is_interior(e, start, count)) {
+  if (is_interior(e, start, count)) {
     PHASOR_DETAIL_ROLLED
     for (; i + (batch - 1) * threads < count; i += batch * threads) {
       V values[batch];

@@ -5,8 +5,6 @@
 
 namespace phasor::detail {
 
-inline constexpr axis_set frame_axis = axis_bit(-2), channel_axis = axis_bit(-3);
-
 // A larger tile would cost more in occupancy than it gains.
 inline constexpr int most_turn_tile_bytes = 48 << 10;
 
@@ -17,11 +15,16 @@ struct dense_axes {
   bool cross_rows() const { return ((loads | sink.densest) & (frame_axis | channel_axis)) != 0; }
 };
 
+// The rows of a kernel's operands have lengths of their own.
+template <int Rank>
+probe<Rank, Rank> probe_at_row_start(coords<Rank> extents) {
+  extents[-1] = 2;
+  return probe_within(extents);
+}
+
 template <class Kernel>
 dense_axes dense_axes_of(const Kernel& kernel) {
-  auto extents = kernel.extents;
-  extents[-1] = 2;
-  const auto at = probe_within(extents);
+  const auto at = probe_at_row_start(kernel.extents);
   axis_set loads = 0;
   kernel.program.for_each_fused([&](const auto& e) { loads |= densest_axes(&e, at); });
   return {loads, kernel.sink.template memory_layout<typename decltype(kernel.program)::root_type>()};
@@ -35,7 +38,7 @@ bool plan_turns(row_kernel<Design, Rank, Program, Sink>& kernel, const dense_axe
   if (kernel.per_block.groups < groups || kernel.spilled || kernel.pieces() > 1 || signals > INT32_MAX / groups)
     return false;
 
-  turn_plan<Rank> turns{.typical = probe_within(kernel.extents).origin};
+  turn_plan<Rank> turns{.probed_row = probe_at_row_start(kernel.extents).origin};
   const axis_set wanted = dense.loads | dense.sink.densest;
   turns.frames_abreast =
       (wanted & frame_axis) != 0 && frames >= groups && dense.sink.takes_frames_abreast && kernel.deal.halo <= groups;
@@ -43,7 +46,7 @@ bool plan_turns(row_kernel<Design, Rank, Program, Sink>& kernel, const dense_axe
   turns.loads = (dense.loads & (frame_axis | channel_axis)) != 0;
   turns.stores =
       (dense.sink.densest & (frame_axis | channel_axis)) != 0 && dense.sink.row_bytes <= most_turn_tile_bytes / groups;
-  turns.halo = turns.frames_abreast ? kernel.deal.halo : 0;
+  turns.overlapping = turns.frames_abreast ? kernel.deal.halo : 0;
 
   // The exchange buffers are the last of the block's memory so far.
   const int end = kernel.per_block.shared_bytes;
@@ -52,9 +55,8 @@ bool plan_turns(row_kernel<Design, Rank, Program, Sink>& kernel, const dense_axe
   const auto aligned = [](int bytes) { return ceil_div(bytes, 16) * 16; };
   turns.tile = aligned(end - (Program::frees_exchange ? groups * block_of_groups<Design>::exchange_bytes : 0));
   turns.labels = greater(aligned(end), turns.tile + turn_tile_bytes(groups, row_bytes));
-  turns.spare_states = aligned(turns.labels + Rank * groups * static_cast<int>(sizeof(index_t)));
   turns.state_pitch = kernel.own_bytes();
-  const int shared_bytes = turns.spare_states + turns.halo * turns.state_pitch;
+  const int shared_bytes = turns.labels + Rank * groups * static_cast<int>(sizeof(index_t));
   if (shared_bytes > most_shared_bytes) return false;
 
   kernel.turns = turns;
