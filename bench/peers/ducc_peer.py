@@ -30,8 +30,9 @@ class Transforms:
         return self._inverse(spectrum, [-2, -1], shape[-1])
 
     def _inverse(self, spectrum: Array, axes: list[int], n: int) -> Array:
+        out = ducc0.misc.empty_noncritical((*spectrum.shape[:-1], n), np.float32)
         return ducc0.fft.c2r(
-            spectrum, axes, n, forward=False, inorm=2, nthreads=self.threads, allow_overwriting_input=True
+            spectrum, axes, n, forward=False, inorm=2, out=out, nthreads=self.threads, allow_overwriting_input=True
         )
 
 
@@ -41,6 +42,10 @@ class Ducc(NumpyLibrary):
         self.fft = Transforms()
         ducc0.misc.resize_thread_pool(threads)
         ducc0.misc.preallocate_memory(0.5)  # gigabytes that the heap keeps, so that temporaries take no page faults
+
+    def windowed(self, frames: Array, window: Array) -> Array:
+        """DUCC transforms several rows at once, which is slow if they are a multiple of 4096 bytes apart."""
+        return np.multiply(frames, window, out=ducc0.misc.empty_noncritical(frames.shape, np.float32))
 
     @contextmanager
     def threaded_fft(self) -> Iterator[None]:

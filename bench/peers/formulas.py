@@ -60,6 +60,9 @@ class Library:
         shape = (x.shape[0], (x.shape[1] - length) // hop + 1, length)
         return self.xp.lib.stride_tricks.as_strided(x, shape, (x.strides[0], hop * x.strides[1], x.strides[1]))
 
+    def windowed(self, frames: Array, window: Array) -> Array:
+        return frames * window
+
     def pad(self, x: Array, before: int, after: int, mode: str) -> Array:
         return self.xp.pad(x, [(0, 0)] * (x.ndim - 1) + [(before, after)], mode)
 
@@ -234,7 +237,7 @@ class Formulas:
     def _forward(self, window_length: int) -> Formula:
         ops, n, hop = self.ops, self.size.n_fft, self.size.hop
         window = ops.upload(hann(window_length, n))
-        return lambda x: ops.fft.rfft(ops.frame(x, n, hop) * window)
+        return lambda x: ops.fft.rfft(ops.windowed(ops.frame(x, n, hop), window))
 
     def _inverse(self, window_length: int) -> Formula:
         ops, n, hop = self.ops, self.size.n_fft, self.size.hop
