@@ -53,15 +53,17 @@ PHASOR_DETAIL_INLINE To saturated(From x) {
                                                    : static_cast<To>(x);
 }
 
+// Clang would load a whole complex number as one short vector, and then not vectorise the loop around that.
+#if defined(__clang__) && !defined(__CUDA_ARCH__)
+inline constexpr bool copies_by_parts = true;
+#else
+inline constexpr bool copies_by_parts = false;
+#endif
+
 template <class To, class From>
 PHASOR_DETAIL_INLINE To convert(const From& value) {
-#if defined(__clang__) && !defined(__CUDA_ARCH__)
-  // Clang would load both parts as one short vector, and then not vectorise the loop around that.
-  if constexpr (std::is_same_v<To, From> && full_complex<To>) return {value.re, value.im};
-  else
-#endif
-      if constexpr (std::is_same_v<To, From>)
-    return value;
+  if constexpr (std::is_same_v<To, From> && full_complex<To> && copies_by_parts) return {value.re, value.im};
+  else if constexpr (std::is_same_v<To, From>) return value;
   else if constexpr (narrow<To>) return To{static_cast<float>(value)};
   else if constexpr (narrow<From>) return static_cast<float>(value);
   else if constexpr (floating<To>) return To{in_precision<precision_t<To>>(value)};

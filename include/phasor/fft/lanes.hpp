@@ -102,7 +102,7 @@ PHASOR_DETAIL_HOST_INLINE void transpose(typename Lanes::vector* square) {
 // ---- Lanes of adjacent points of one row, from `first` on or back. Points that are lanes already come one at a time.
 
 template <class Lanes, class Point>
-inline constexpr int points_in = sizeof(Lanes) / sizeof(Point);
+inline constexpr int points_in = std::is_same_v<Point, Lanes> ? 1 : Lanes::count;
 
 // Which of them a lane gets. Parting real and imaginary numbers within each group leaves them in this order.
 constexpr int point_in_lane(int lane, int count, int group) {

@@ -50,8 +50,7 @@ class tile_stage {
   // A task is a run of tiles, so that a thread reads on where it stopped, and seldom has to catch up over the reach of
   // the carried sums. Each thread's `share` is still several tasks, since cores differ in speed.
   index_t tiles_in_task(index_t share) const {
-    const index_t least = greater<index_t>(reach(), 1);
-    return clamped(share / 8, clamped(share, least, 16 * reach() + 1), 64 * least);
+    return greater(clamped(share, reach(), 16 * reach()), clamped<index_t>(share / 8, 1, 64));
   }
 
   // The worker has pointwise, reduce and recur like a backend, zero(data, bytes) and fft<Real>(tile_fft, in, out,
