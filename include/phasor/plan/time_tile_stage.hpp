@@ -77,8 +77,11 @@ class time_tile_stage {
            padded_scratch_bytes(checked_size("scratch", cut_.signals, steps_.state_bytes));
   }
 
-  // So many tiles must run in order, on one scratch.
-  index_t tiles_in_task(index_t /*share*/) const { return cut_.tiles_in_series; }
+  // The tiles of a series must run in order, on one scratch. As in a tile_stage, short series are taken several at
+  // once.
+  index_t tiles_in_task(index_t share) const {
+    return greater<index_t>(lesser<index_t>(share / 8, 64) / cut_.tiles_in_series, 1) * cut_.tiles_in_series;
+  }
   template <class Worker>
   void catch_up(Worker& /*worker*/, index_t /*tile*/, std::byte* /*scratch*/) {}
 
