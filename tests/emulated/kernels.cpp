@@ -2,6 +2,14 @@
 #include "masked.hpp"
 #include "support/transform_checks.hpp"
 
+namespace {
+
+bool have_same_bits(const std::vector<float>& a, const std::vector<float>& b) {
+  return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0;
+}
+
+}  // namespace
+
 TEST_CASE("the bits do not depend on the run length") {
   for (unsigned seed = 0; seed < 8; ++seed) {
     std::vector<float> first;
@@ -10,7 +18,7 @@ TEST_CASE("the bits do not depend on the run length") {
       ex.stream().resident_blocks = resident_blocks;
       const auto result = seed < 7 ? masked(ex, ph::fixed<64>, seed, 4000) : masked(ex, ph::fixed<1080>, seed);
       if (first.empty()) first = result;
-      CHECK(std::memcmp(result.data(), first.data(), first.size() * sizeof(float)) == 0);
+      CHECK(have_same_bits(result, first));
     }
   }
 }
@@ -24,7 +32,7 @@ TEST_CASE("the bits do not depend on the order of the arrays' axes in memory") {
       ex.stream().resident_blocks = seed % 2 == 0 ? 1 : 1000;
       ex.stream().shared_bytes = shared_bytes;
       const auto result = masked(ex, n_fft, seed, extra_samples, orders);
-      CHECK(std::memcmp(result.data(), expected.data(), expected.size() * sizeof(float)) == 0);
+      CHECK(have_same_bits(result, expected));
     }
   };
   for (unsigned seed = 0; seed < 8; ++seed) check(ph::fixed<64>, seed);

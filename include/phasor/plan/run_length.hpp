@@ -27,7 +27,7 @@ inline void cut_into_parts(row_deal& deal, int longest, index_t resident) {
   const index_t fewest_waves = ceil_div(lanes * steps, resident * longest);
   index_t least_time = INT64_MAX;
   for (index_t waves = fewest_waves; waves < fewest_waves + (deal.halo == 0 ? 1 : 4); ++waves) {
-    const index_t most_parts = clamped<index_t>(resident * waves / lanes, 1, greater<index_t>(INT32_MAX / lanes, 1));
+    const auto most_parts = clamped<index_t>(resident * waves / lanes, 1, greater<index_t>(INT32_MAX / lanes, 1));
     const index_t run = ceil_div(steps, most_parts), parts = ceil_div(steps, run);
     const index_t time = ceil_div(lanes * parts, resident) * (run + deal.halo);
     if (time >= least_time) continue;
