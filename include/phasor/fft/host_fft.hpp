@@ -71,6 +71,7 @@ class host_fft_plan {
   // transform of points 0, -1, -2, ...
   template <class Point, class Lanes>
   void transform(fft_kind kind, const Point* in, Point* z, Point* out, Lanes* work, prefetch_queue& ahead) const {
+    constexpr index_t sample_numbers = Lanes::count / points_in<Lanes, Point>;
     if (kind == fft_kind::fft) {
       fft_.run(in, out, work, ahead);
     } else if (kind == fft_kind::ifft) {
@@ -83,7 +84,10 @@ class host_fft_plan {
       untangle<inverse, Lanes>(in, z, ahead);
       fft_.run(z, out, work, ahead);
     } else if (kind == fft_kind::rfft) {
-      for (index_t i = n_ - 1; i >= 0; --i) z[i] = {i % 2 == 0 ? in[i / 2].re : in[i / 2].im, Point{}.im};
+      for (index_t i = n_ - 1; i >= 0; --i) {
+        memmove(&z[i].re, numbers_of(in) + i * sample_numbers, sizeof z->re);
+        z[i].im = Point{}.im;
+      }
       fft_.run(z, z, work, ahead);
       z[0].im = Point{}.im;
       memmove(static_cast<void*>(out), z, sizeof(Point) * (n_ / 2 + 1));
@@ -91,10 +95,7 @@ class host_fft_plan {
       z[0] = {in[0].re, Point{}.im};
       for (index_t k = 1; 2 * k < n_; ++k) z[k] = conj(z[n_ - k] = in[k]);
       fft_.run(z, z, work, ahead);
-      for (index_t i = 0; 2 * i < n_; ++i) {
-        out[i].re = z[2 * i].re;
-        if (2 * i + 1 < n_) out[i].im = z[2 * i + 1].re;
-      }
+      for (index_t i = 0; i < n_; ++i) memmove(numbers_of(out) + i * sample_numbers, &z[i].re, sizeof z->re);
     }
   }
 
