@@ -29,6 +29,8 @@ PEERS = {
 NUMPY_PEERS = ["scipy", "ducc"]  # which are for the host only, and have pools of threads
 GPU_PEERS = [name for name in PEERS if name not in NUMPY_PEERS]
 HOST_PEERS = ["torch", "torchaudio", *NUMPY_PEERS]
+# Or else a peer's temporaries would take page faults in some runs, depending on what glibc had been asked for before.
+KEPT_HEAP = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32), "MALLOC_TOP_PAD_": str(1 << 26)}
 HOST_SHRINK = 16  # the host takes this fraction of the GPU's work
 
 
@@ -119,7 +121,7 @@ def run_peer(arguments: argparse.Namespace, peer: str, cases: list[Record], resu
     with subprocess.Popen(
         [sys.executable, "-m", "peers", PEERS[peer], peer],
         cwd=Path(__file__).parent,
-        env=os.environ | limits,
+        env=os.environ | limits | KEPT_HEAP,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

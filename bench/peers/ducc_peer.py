@@ -41,7 +41,6 @@ class Ducc(NumpyLibrary):
         super().__init__(on_gpu, threads)
         self.fft = Transforms()
         ducc0.misc.resize_thread_pool(threads)
-        ducc0.misc.preallocate_memory(0.5)  # gigabytes that the heap keeps, so that temporaries take no page faults
 
     def windowed(self, frames: Array, window: Array) -> Array:
         """DUCC transforms several rows at once, which is slow if they are a multiple of 4096 bytes apart."""
