@@ -3,6 +3,7 @@
 #pragma once
 #include <cstdlib>
 #include <phasor/kernels/destination.hpp>
+#include <phasor/kernels/evaluator_parts.hpp>
 
 namespace phasor::detail {
 
@@ -16,7 +17,7 @@ inline constexpr std::size_t widest_element = 0;
 template <class T>
 inline constexpr std::size_t widest_element<scalar_evaluator<T>> = 1;
 template <class E>
-  requires requires { E::memory; }
+  requires is_array<E>
 inline constexpr std::size_t widest_element<E> = sizeof(*std::declval<E>().memory.data);
 template <class V, class F, class... Operands>
 inline constexpr std::size_t widest_element<map_evaluator<V, F, Operands...>> = [] {
@@ -41,20 +42,20 @@ inline constexpr int packet_width<destination<Rank, T...>, E> = [] {
 template <class E>
 concept array_with_axes = requires { requires !std::is_same_v<decltype(E::memory.strides), coords<0>>; };
 
-// Whether test(array) holds for each array that has axes.
-template <class E, class Test>
-bool all_arrays(const E& e, [[maybe_unused]] const Test& test) {
-  if constexpr (requires { e.arrays; }) return e.arrays.apply([&](const auto&... to) { return (test(to) && ...); });
-  else if constexpr (requires { e.operands; })
-    return e.operands.apply([&](const auto&... from) { return (all_arrays(from, test) && ...); });
-  else if constexpr (array_with_axes<E>) return test(e.memory);
-  else return true;
+// Whether test(array) holds for each of the destination's arrays, and each of e's that has axes.
+template <class Destination, class E, class Test>
+bool all_arrays(const Destination& to, const E& e, const Test& test) {
+  const auto fails = [&]<class T, int Rank>(const strided<T, Rank>& array) {
+    if constexpr (Rank == 0) return false;
+    else return !test(array);
+  };
+  return !any_array(e, fails) && !to.arrays.apply([&](const auto&... array) { return (fails(array) || ...); });
 }
 
 // Puts the axes in the order in which the destination has them in memory, if every array has them all.
 template <int Rank, class... T, maps_arrays E>
 void sort_axes(destination<Rank, T...>& to, E& e) {
-  if (!all_arrays(e, []<class Element, int Own>(const strided<Element, Own>& /*array*/) { return Own == Rank; }))
+  if (!all_arrays(to, e, []<class Element, int Own>(const strided<Element, Own>& /*array*/) { return Own == Rank; }))
     return;
   const auto stride = [&](int axis) {
     return to.extents[axis] == 1 ? INT64_MAX : std::abs(item<0>(to.arrays).strides[axis]);
@@ -80,7 +81,7 @@ Destination with_merged_axes(Destination to, [[maybe_unused]] const E& e) {
       const auto goes_on = [&](const auto& array) {
         return trailing<Destination::rank>(array.strides)[axis] == to.extents[-1] * array.strides[-1];
       };
-      if (to.extents[axis] > 1 && !(all_arrays(to, goes_on) && all_arrays(e, goes_on))) break;
+      if (to.extents[axis] > 1 && !all_arrays(to, e, goes_on)) break;
       to.extents[-1] *= std::exchange(to.extents[axis], 1);
     }
   }
@@ -97,7 +98,7 @@ bool rows_are_packets([[maybe_unused]] const Destination& to, [[maybe_unused]] c
     return array.has_unit_stride() && offsets % alignof(packet<T, Width>) == 0;
   };
   if constexpr (Width == 1) return false;
-  else return all_arrays(to, is_aligned) && all_arrays(e, is_aligned);
+  else return all_arrays(to, e, is_aligned);
 }
 
 // `Width` elements from a position that is a multiple of that.
