@@ -99,6 +99,18 @@ class backend<host_executor> : public workspace<host_queue> {
     in_tasks(range, walks, [&](element_range part) { recur_on_this_thread(stage, part); });
   }
 
+  // A loop that no expression stands for. It has so many `tasks()`, each worth a thread's start, and loop(task, work)
+  // may use `work_bytes()` of its thread's own.
+  template <class Loop>
+  void run(const Loop& loop) {
+    const index_t tasks = loop.tasks();
+    const int threads = threads_for(tasks);
+    const std::size_t bytes = padded_scratch_bytes(loop.work_bytes());
+    auto* const memory = bytes > 0 && tasks > 0 ? static_cast<std::byte*>(scratch(bytes * threads)) : nullptr;
+    parallel_for(preparing ? 0 : tasks, threads,
+                 [&](int thread, index_t task) { loop(task, memory + thread * bytes); });
+  }
+
   struct tile_worker {
     void* work;
     lookahead ahead;

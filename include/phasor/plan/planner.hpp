@@ -5,7 +5,8 @@
 //   fuses                               whether it has the row kernel
 //   scratch(bytes), zero(data, bytes)   memory that lasts until the assignment ends
 //   table<Real>(table)                  a constant table in the backend's memory
-//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range), run(kernel)
+//   pointwise(to, source, range), reduce(to, reduction, range), recur(recurrence, range)
+//   run(kernel), or if it does not fuse run(loop): the work of an operation that has a body of its own
 //   rows(row_kernel), over_time(time_kernel, timeline), tiles(tile_stage or time_tile_stage)
 //   note_scratch(...)                   if it wants to know what scratch is for
 #pragma once
