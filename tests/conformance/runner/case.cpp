@@ -6,6 +6,11 @@
 #include <sstream>
 
 namespace conformance {
+namespace {
+
+bool is_nan(phasor::complex<double> value) { return std::isnan(value.re) || std::isnan(value.im); }
+
+}  // namespace
 
 test_case::test_case(std::filesystem::path folder) : folder_{std::move(folder)} {
   std::ifstream file{folder_ / "case.txt"};
@@ -36,6 +41,9 @@ std::string test_case::problem_with(const std::string& name, const array& result
     return "the kind of element differs";
   double error = 0, size = 0, largest_error = 0, peak = 0;
   for (std::size_t i = 0; i < expected.values.size(); ++i) {
+    if (is_nan(expected.values[i]) != is_nan(result.values[i]))
+      return "element " + std::to_string(i) + " is NaN on one side only";
+    if (is_nan(expected.values[i])) continue;
     if (expected.is_integer || std::isinf(expected.values[i].re)) {
       if (result.values[i] != expected.values[i]) return "element " + std::to_string(i) + " differs";
       continue;
