@@ -4,15 +4,6 @@
 namespace conformance {
 namespace {
 
-// With the axes before the last `Inner` as one.
-template <class T, int Inner>
-ph::tensor<T, Inner + 1> batched(const array& from) {
-  const auto first = from.shape.end() - Inner;
-  return [&]<int... I>(std::integer_sequence<int, I...>) {
-    return uploaded<T>(from, ph::shape{product(from.shape.begin(), first), first[I]...});
-  }(std::make_integer_sequence<int, Inner>{});
-}
-
 array circular_conv2(const test_case& c) {
   array x = c.input("x"), kernel = c.input("kernel");
   const extents batch = match_batches(x, 2, kernel, 2);
@@ -62,12 +53,7 @@ array convolved(const test_case& c) {
 template <class Real>
 array welch(const test_case& c) {
   const array x = c.input("x");
-  const ph::welch_options options{c.integer("hop"), window_of(c), c.number("sample_rate"),
-                                  c.choice<ph::psd_scaling>("scaling", {{"density", ph::psd_scaling::density},
-                                                                        {"spectrum", ph::psd_scaling::spectrum}}),
-                                  c.choice<ph::detrend_mode>("detrend", {{"none", ph::detrend_mode::none},
-                                                                         {"constant", ph::detrend_mode::constant},
-                                                                         {"linear", ph::detrend_mode::linear}})};
+  const ph::welch_options options = welch_of(c);
   const auto signal = batched<Real, 1>(x);
   return with_length<256, ph::runtime_length>(c, [&](auto n_fft) {
     if (c.is("average", "median")) return unbatched(ph::welch<ph::psd_average::median>(signal, n_fft, options), x, 1);

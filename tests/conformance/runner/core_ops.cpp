@@ -5,18 +5,12 @@ namespace conformance {
 namespace {
 
 array transform(const test_case& c) {
-  const array x = c.input("x");
-  const index_t axis = (c.integer("axis") + std::ssize(x.shape)) % std::ssize(x.shape), n = c.integer("n");
+  const index_t n = c.integer("n");
   const ph::fft_norm norm = norm_of(c);
-  const auto result = [&](const auto& e) {
-    extents shape = x.shape;
-    shape[axis] = e.extent(1);
-    return downloaded(e, shape);
-  };
-  if (c.is("op", "rfft")) return result(ph::rfft<1>(uploaded<real>(x, split_at(x, axis)), n, norm));
-  const auto z = uploaded<complex>(x, split_at(x, axis));
-  if (c.is("op", "irfft")) return result(ph::irfft<1>(z, n, norm));
-  return c.is("op", "fft") ? result(ph::fft<1>(z, n, norm)) : result(ph::ifft<1>(z, n, norm));
+  if (c.is("op", "rfft")) return along_axis(c, [&](const auto& x) { return ph::rfft<1>(x, n, norm); });
+  if (c.is("op", "irfft")) return along_axis<complex>(c, [&](const auto& z) { return ph::irfft<1>(z, n, norm); });
+  if (c.is("op", "fft")) return along_axis<complex>(c, [&](const auto& z) { return ph::fft<1>(z, n, norm); });
+  return along_axis<complex>(c, [&](const auto& z) { return ph::ifft<1>(z, n, norm); });
 }
 
 array frame(const test_case& c) {

@@ -23,34 +23,44 @@ ph::window window_of(const test_case& c) {
       length, kind);
 }
 
-ph::framing_options framing_of(const test_case& c) {
+ph::pad_mode pad_mode_of(const test_case& c, const std::string& key) {
   using enum ph::pad_mode;
+  return c.choice<ph::pad_mode>(key, {{"constant", c.is("boundary", "constant") ? edge : constant},
+                                      {"zeros", constant},
+                                      {"reflect", reflect},
+                                      {"even", reflect},
+                                      {"symmetric", symmetric},
+                                      {"edge", edge},
+                                      {"replicate", edge},
+                                      {"wrap", wrap},
+                                      {"circular", wrap}});
+}
+
+ph::framing_options framing_of(const test_case& c) {
   ph::framing_options options{.hop = c.has("hop") ? c.integer("hop") : 1, .window = window_of(c)};
   options.convention = c.choice<ph::convention>("convention", {{"tensorflow", ph::convention::tensorflow},
                                                                {"torch", ph::convention::torch},
                                                                {"librosa", ph::convention::librosa},
                                                                {"scipy", ph::convention::scipy}});
-  const auto mode = [&](const char* key) {
-    return c.choice<ph::pad_mode>(key, {{"constant", c.is("boundary", "constant") ? edge : constant},
-                                        {"zeros", constant},
-                                        {"reflect", reflect},
-                                        {"even", reflect},
-                                        {"symmetric", symmetric},
-                                        {"edge", edge},
-                                        {"replicate", edge},
-                                        {"wrap", wrap},
-                                        {"circular", wrap}});
-  };
   if (c.has("center")) options.center = c.is("center", "true");
   if (c.is("convention", "scipy")) options.center = c.has("boundary");
   for (const char* key : {"pad_mode", "boundary"})
-    if (c.has(key)) options.pad_mode = mode(key);
+    if (c.has(key)) options.pad_mode = pad_mode_of(c, key);
   for (const char* key : {"pad_end", "padded"})
     if (c.has(key)) options.pad_end = c.is(key, "true");
   if (c.is("normalized", "true")) options.scaling = ph::stft_scaling::normalized;
   if (c.is("scaling", "psd")) options.scaling = ph::stft_scaling::psd;
   if (c.is("inverse_window", "dual")) options.envelope = ph::envelope::steady;
   return options;
+}
+
+ph::welch_options welch_of(const test_case& c) {
+  return {c.integer("hop"), window_of(c), c.number("sample_rate"),
+          c.choice<ph::psd_scaling>("scaling",
+                                    {{"density", ph::psd_scaling::density}, {"spectrum", ph::psd_scaling::spectrum}}),
+          c.choice<ph::detrend_mode>("detrend", {{"none", ph::detrend_mode::none},
+                                                 {"constant", ph::detrend_mode::constant},
+                                                 {"linear", ph::detrend_mode::linear}})};
 }
 
 std::optional<ph::index_t> length_of(const test_case& c) {

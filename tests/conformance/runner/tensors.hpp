@@ -35,6 +35,15 @@ ph::tensor<T, 3> framed(const array& from) {
   return uploaded<T>(from, ph::shape{product(shape.begin(), shape.end() - 2), shape.end()[-2], shape.back()});
 }
 
+// With the axes before the last `Inner` as one.
+template <class T, int Inner>
+ph::tensor<T, Inner + 1> batched(const array& from) {
+  const auto first = from.shape.end() - Inner;
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return uploaded<T>(from, ph::shape{product(from.shape.begin(), first), first[I]...});
+  }(std::make_integer_sequence<int, Inner>{});
+}
+
 // [the axes before, this one, the axes after]
 inline ph::shape<3> split_at(const array& x, index_t axis) {
   const auto at = axis < 0 ? x.shape.end() + axis : x.shape.begin() + axis;
@@ -49,6 +58,27 @@ array downloaded(const E& e, const extents& shape) {
   array result{shape, {}, std::is_same_v<T, complex>, std::is_same_v<real, double>, std::is_integral_v<T>};
   for (const auto& value : ph::to_vector(ex, e)) result.values.push_back(ph::complex<double>{} + value);
   return result;
+}
+
+template <class E>
+array downloaded(const E& e) {
+  extents shape(E::rank);
+  for (int axis = 0; axis < E::rank; ++axis) shape[axis] = e.extent(axis);
+  return downloaded(e, shape);
+}
+
+inline index_t axis_of(const test_case& c, const array& x) {
+  return (c.integer("axis") + std::ssize(x.shape)) % std::ssize(x.shape);
+}
+
+// f of the input x, which it gets split at the case's axis, and so works on along axis 1.
+template <class T = real, class F>
+array along_axis(const test_case& c, const F& f) {
+  const array x = c.input("x");
+  const auto result = f(uploaded<T>(x, split_at(x, c.integer("axis"))));
+  extents shape = x.shape;
+  shape[axis_of(c, x)] = result.extent(1);
+  return downloaded(result, shape);
 }
 
 // With the axes of `batch` in place of its first.
