@@ -34,6 +34,16 @@ auto irfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backwa
   return detail::weighed_bins<Axis>(rfft<Axis>(gradient, n, detail::opposite(norm)), n, 2);
 }
 
+namespace detail {
+
+template <class Sides, class G, class Length>
+auto to_bins_adjoint(const G& gradient, Length n_fft) {
+  if constexpr (is_two_sided<Sides>) return ifft(gradient, n_fft, fft_norm::forward);
+  else return rfft_adjoint(gradient, n_fft);
+}
+
+}  // namespace detail
+
 /// Of `frame(x, width, hop)`: [..., frames, width] to [..., samples].
 template <expression G>
 auto frame_adjoint(const G& gradient, index_t hop, index_t samples) {
@@ -58,29 +68,34 @@ auto overlap_add_adjoint(const G& gradient, const synthesis_window& by, index_t 
   return overlap_add_adjoint(gradient * edges, by.hop(), frames, by.weights().size(), offset) * by.weights();
 }
 
-/// Of `istft` of this many frames: real [..., samples] to [..., frames, bins].
-template <expression G, index_t N>
-auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames) {
+/// Of `istft` of this many frames: [..., samples] to [..., frames, bins]. A complex gradient, or `two_sided`, stands
+/// for the two-sided `istft`.
+template <expression G, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames, Sides /*sides*/ = {}) {
   const detail::frame_plan& plan = detail::framing_access::plan(by);
   const auto framed = overlap_add_adjoint(gradient, plan.synthesis(), frames, plan.margin());
   plan.check_ends_are_covered(frames, gradient.extent(-1));
-  return irfft_adjoint(framed, by.n_fft());
+  if constexpr (detail::is_two_sided<detail::sides_for<detail::value_of<G>, Sides>>)
+    return fft(framed, by.n_fft(), fft_norm::forward);
+  else return irfft_adjoint(framed, by.n_fft());
 }
 
-/// Of `stft` of this many samples: [..., frames, bins] to real [..., samples].
-template <expression G, index_t N>
-auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples) {
+/// Of `stft` of this many samples: [..., frames, bins] to [..., samples], which is real unless `two_sided`.
+template <expression G, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples, Sides /*sides*/ = {}) {
   using namespace detail;
   static_assert(G::rank >= 2, "phasor: stft_adjoint takes [..., frames, bins], which is rank 2 or more.");
   const frame_plan& plan = framing_access::plan(by);
   plan.padding(samples);  // refuses what stft would
   const index_t frames = by.frames(samples), hop = by.hop(), margin = plan.margin();
-  if (gradient.extent(-2) != frames || gradient.extent(-1) != by.bins())
-    fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ",
-                       by.bins(), "), as ", samples, " samples need"});
+  const index_t bins = is_two_sided<Sides> ? plan.n_fft() : by.bins();
+  if (gradient.extent(-1) == plan.n_fft()) plan.check_bins<Sides>("stft_adjoint", gradient.shape());
+  if (gradient.extent(-2) != frames || gradient.extent(-1) != bins)
+    fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ", bins,
+                       "), as ", samples, " samples need"});
 
   // Part of the padded signal's gradient, from only the frames that reach it.
-  const auto windowed = rfft_adjoint(gradient, by.n_fft()) * plan.full_analysis();
+  const auto windowed = to_bins_adjoint<Sides>(gradient, by.n_fft()) * plan.full_analysis();
   const auto stretch = [&](index_t start, index_t length) {
     const auto first = clamped<index_t>((start - plan.n_fft()) / hop, 0, frames);
     return overlap_add(slice<-2>(windowed, first, ceil_div(start + length, hop)), hop,

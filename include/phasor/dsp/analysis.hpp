@@ -2,6 +2,7 @@
 #pragma once
 #include <phasor/dsp/block_convolution.hpp>
 #include <phasor/dsp/filters.hpp>
+#include <phasor/dsp/sides.hpp>
 #include <phasor/math/generators.hpp>
 #include <phasor/math/statistics.hpp>
 
@@ -83,9 +84,11 @@ auto resample(const X& x, To to) {
   return resample<Axis>(x, x.extent(Axis), to);
 }
 
-/// Welch's estimate of the one-sided power spectrum: real [..., samples] to [..., n_fft / 2 + 1].
-template <psd_average Average = psd_average::mean, expression X, detail::transform_length Length>
-auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
+/// Welch's estimate of the power spectrum. Real [..., samples] give the one-sided [..., n_fft / 2 + 1]; complex ones,
+/// or `two_sided`, give [..., n_fft] in the order of `fft`.
+template <psd_average Average = psd_average::mean, expression X, detail::transform_length Length,
+          detail::sides_choice Sides = detail::one_sided>
+auto welch(const X& x, Length n_fft, const welch_options& options = {}, Sides /*sides*/ = {}) {
   using namespace detail;
   require_at_least(1, n_fft, "welch", "n_fft");
   const window taper = options.window ? *options.window : hann(n_fft);
@@ -101,8 +104,11 @@ auto welch(const X& x, Length n_fft, const welch_options& options = {}) {
   if (!std::isfinite(divisor) || divisor <= 0)
     throw argument_error{"welch: the sample rate must be positive and finite, and the window must not sum to zero"};
 
-  const auto power = abs2(rfft(detrended(frame(x, width, hop), options.detrend) * taper, n_fft));
-  const auto sides = one_sided_weights<-1>(power.extent(-1), n_fft, 2);
+  const auto power = abs2(to_bins<Sides>(detrended(frame(x, width, hop), options.detrend) * taper, n_fft));
+  const auto sides = [&] {
+    if constexpr (is_two_sided<sides_for<value_of<X>, Sides>>) return 1.0;
+    else return one_sided_weights<-1>(power.extent(-1), n_fft, 2);
+  }();
   if constexpr (Average == psd_average::mean)
     return sum<-2>(power) * (sides / (divisor * static_cast<double>(power.extent(-2))));
   else return median<-2>(power) * (sides / (divisor * median_bias(power.extent(-2))));

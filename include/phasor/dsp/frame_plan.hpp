@@ -2,6 +2,7 @@
 #pragma once
 #include <optional>
 #include <phasor/dsp/convention.hpp>
+#include <phasor/dsp/sides.hpp>
 
 namespace phasor::detail {
 
@@ -98,11 +99,14 @@ class frame_plan {
     return {frames == 0 ? 0 : spanned_length(frames, span_, hop_), {before, margin_, rules_.pad_mode}};
   }
 
-  template <int Rank>
-  void check_bins(const char* operation, const shape<Rank>& spectrum) const {
-    if (spectrum[-1] != n_fft_ / 2 + 1)
-      fail<shape_error>({operation, ": a spectrum of shape ", spectrum, " does not have rows of shape (",
-                         n_fft_ / 2 + 1, "), as n_fft ", n_fft_, " needs"});
+  template <class Sides, int Rank>
+  void check_bins(const char* operation, const shape<Rank>& spectrum,
+                  const char* if_two_sided = "; for a complex signal, pass two_sided") const {
+    const index_t bins = is_two_sided<Sides> ? n_fft_ : n_fft_ / 2 + 1;
+    if (spectrum[-1] != bins)
+      fail<shape_error>({operation, ": a spectrum of shape ", spectrum, " does not have rows of shape (", bins,
+                         "), as n_fft ", n_fft_, is_two_sided<Sides> ? " needs when two_sided" : " needs",
+                         spectrum[-1] == n_fft_ ? if_two_sided : ""});
   }
 
   void check_ends_are_covered(index_t frames, index_t length) const {

@@ -73,30 +73,31 @@ index_range frames_needed(const framing<N>& by, index_t frames, index_range samp
 // Each of these two has the type of the whole transform, so both run one kernel and get the same bits.
 
 /// These frames of `stft` of a signal of this many samples, of which x holds just the `samples_needed`.
-template <expression X, index_t N>
-auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range frames) {
+template <expression X, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range frames, Sides /*sides*/ = {}) {
   using namespace detail;
   const frame_plan& plan = framing_access::plan(by);
   const index_range held = detail::samples_needed("stft_part", plan, samples, frames);
   require_part("stft_part", "samples", x.extent(axis_from_end<-1, X::rank>()), held);
   const index_t before = held.begin + plan.margin() - frames.begin * plan.hop();
-  return stft_padded(x, plan.padding(before, frames.size()), by);
+  return stft_padded<Sides>(x, plan.padding(before, frames.size()), by);
 }
 
 /// These samples of `istft` of this many frames, of which the spectrum holds just the `frames_needed`.
-template <expression Spectrum, index_t N>
-auto istft_part(const Spectrum& spectrum, const framing<N>& by, index_t frames, index_range samples) {
+template <expression Spectrum, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto istft_part(const Spectrum& spectrum, const framing<N>& by, index_t frames, index_range samples,
+                Sides /*sides*/ = {}) {
   static_assert(Spectrum::rank >= 2, "phasor: istft_part takes [..., frames, bins], which is rank 2 or more.");
   using namespace detail;
   const frame_plan& plan = framing_access::plan(by);
-  plan.check_bins("istft_part", spectrum.shape());
+  plan.check_bins<Sides>("istft_part", spectrum.shape());
   const synthesis_window& weights = plan.synthesis();
   const index_range held = detail::frames_needed("istft_part", plan, frames, samples);
   require_part("istft_part", "frames", spectrum.extent(-2), held);
   plan.check_ends_are_covered(frames, samples.end);
   // Every frame that reaches these samples is here, so their envelope is the same as in the whole.
   const index_t offset = samples.begin + plan.margin() - held.begin * plan.hop();
-  return overlap_add(irfft(spectrum, by.n_fft()), weights, {.offset = offset, .length = samples.size()});
+  return overlap_add(from_bins<Sides>(spectrum, by.n_fft()), weights, {.offset = offset, .length = samples.size()});
 }
 
 }  // namespace phasor

@@ -5,12 +5,13 @@
 
 namespace phasor {
 
-/// The samples from all the pushes and the flush are those of `istft` of the whole spectrum.
-template <executor Executor, index_t N, int BatchRank = 0, std::floating_point Real = float>
+/// The samples from all the pushes and the flush are those of `istft` of the whole spectrum. `Sample` is float or
+/// double, or a `complex` of one, which takes two-sided frames.
+template <executor Executor, index_t N, int BatchRank = 0, detail::floating Sample = float>
 class istft_stream {
  public:
   /// [batch..., samples] in the stream's own memory, valid until the next push or flush.
-  using view_type = tensor_view<const Real, BatchRank + 1, Executor::space>;
+  using view_type = tensor_view<const Sample, BatchRank + 1, Executor::space>;
 
   /// Chunks are [batch..., frames, bins]. Only one with more than `most_frames`, and than all before it, may allocate.
   istft_stream(const Executor& ex, const framing<N>& by, const shape<BatchRank>& batch = {}, index_t most_frames = 0)
@@ -22,7 +23,7 @@ class istft_stream {
         kept_{ex, buffer_.shape_for(held_ + plan().n_fft() - by.hop())} {
     detail::require_at_least(0, most_frames, "istft_stream", "the number of frames");
     buffer_.rows(ex, detail::checked_size("istft_stream", most_frames, by.hop(), kept_.extent(-1)));
-    assign(ex, kept_, Real{0});
+    assign(ex, kept_, Sample{0});
   }
 
   /// The samples that these frames finish.
@@ -72,6 +73,8 @@ class istft_stream {
   }
 
  private:
+  using sides = detail::sides_for<Sample>;
+
   const detail::frame_plan& plan() const { return detail::framing_access::plan(by_); }
 
   // After this many frames: how many samples have been given out, and how much of the margin is still to drop.
@@ -82,16 +85,18 @@ class istft_stream {
   template <class Spectrum, class Assign>
   view_type advance(const Spectrum& spectrum, const Assign& assign_sum) {
     static_assert(Spectrum::rank == BatchRank + 2, "phasor: a chunk has the stream's batch axes, frames and bins.");
-    static_assert(std::is_same_v<detail::transform_precision_t<detail::value_of<Spectrum>>, Real>,
-                  "phasor: the spectrum's precision is not the stream's.");
+    static_assert(
+        std::is_same_v<detail::transform_precision_t<detail::value_of<Spectrum>>, detail::precision_t<Sample>>,
+        "phasor: the spectrum's precision is not the stream's.");
     buffer_.check_batch("istft_stream", spectrum.shape());
-    plan().check_bins("istft_stream", spectrum.shape());
+    plan().template check_bins<sides>("istft_stream", spectrum.shape(),
+                                      "; for two_sided frames, make a stream of complex samples");
     const index_t frames = frames_ + spectrum.extent(-2), finished = spectrum.extent(-2) * by_.hop();
     plan().check_ends_are_covered(frames, given(frames));
 
     const auto rows = buffer_.rows(ex_, finished == 0 ? 0 : finished + kept_.extent(-1));
     const auto sum = slice(rows, held_, end);
-    assign_sum(sum, continued(irfft(spectrum, by_.n_fft()), sum.extent(-1), frames_, true));
+    assign_sum(sum, continued(detail::from_bins<sides>(spectrum, by_.n_fft()), sum.extent(-1), frames_, true));
     if (finished > 0) {
       assign(ex_, slice(rows, 0, held_), slice(kept_, 0, held_));
       assign(ex_, kept_, slice(rows, finished, end));
@@ -115,8 +120,8 @@ class istft_stream {
   framing<N> by_;
   synthesis_window synthesis_;
   index_t held_;  // finished samples that may yet turn out to be in the last margin, which a long hop reaches into
-  detail::stream_buffer<Real, BatchRank> buffer_;
-  tensor<Real, BatchRank + 1> kept_;
+  detail::stream_buffer<Sample, BatchRank> buffer_;
+  tensor<Sample, BatchRank + 1> kept_;
   index_t frames_ = 0;
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 #include <phasor/dsp/frame_plan.hpp>
 #include <phasor/ops/frame.hpp>
-#include <phasor/ops/transform.hpp>
 
 namespace phasor {
 
@@ -46,11 +45,11 @@ struct framing_access {
   }
 };
 
-template <class E, index_t N>
+template <class Sides = one_sided, class E, index_t N>
 auto stft_padded(const E& signal, const signal_padding& padding, const framing<N>& by) {
   const frame_plan& plan = framing_access::plan(by);
-  return rfft(frame(pad_to(signal, padding.length, padding.options), plan.span(), plan.hop()) * plan.analysis(),
-              by.n_fft());
+  const auto frames = frame(pad_to(signal, padding.length, padding.options), plan.span(), plan.hop());
+  return to_bins<Sides>(frames * plan.analysis(), by.n_fft());
 }
 
 }  // namespace detail
@@ -63,7 +62,7 @@ class framing {
       : n_fft_{n_fft}, plan_{detail::plan_frames(n_fft, options)} {}
 
   detail::length_type<N> n_fft() const { return n_fft_; }
-  index_t bins() const { return plan_.n_fft() / 2 + 1; }
+  index_t bins() const { return plan_.n_fft() / 2 + 1; }  ///< of a one-sided spectrum
   index_t hop() const { return plan_.hop(); }
   const phasor::window& window() const { return plan_.unscaled_window(); }
   const phasor::convention& convention() const { return plan_.rules(); }
@@ -85,23 +84,30 @@ template <index_t N>
 framing(fixed_length<N>, const framing_options&) -> framing<N>;
 framing(index_t, const framing_options&) -> framing<>;
 
-/// Real [..., samples] to complex [..., frames, bins].
-template <expression X, index_t N>
-auto stft(const X& x, const framing<N>& by) {
+/// [..., samples] to complex [..., frames, bins]. A real signal has n_fft / 2 + 1 bins, unless `two_sided` follows; a
+/// complex one has all n_fft.
+template <expression X, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto stft(const X& x, const framing<N>& by, Sides /*sides*/ = {}) {
   const index_t samples = x.extent(detail::axis_from_end<-1, X::rank>());
-  return detail::stft_padded(x, detail::framing_access::plan(by).padding(samples), by);
+  return detail::stft_padded<Sides>(x, detail::framing_access::plan(by).padding(samples), by);
 }
 
-/// [..., frames, bins] to real [..., length]. A length past the last frame is filled with zeros.
-template <expression Spectrum, index_t N>
-auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t> length = {}) {
+/// [..., frames, n_fft / 2 + 1] to real [..., length], or with `two_sided` [..., frames, n_fft] to complex. Another
+/// number of bins is a shape_error. A length past the last frame is filled with zeros.
+template <expression Spectrum, index_t N, detail::sides_choice Sides = detail::one_sided>
+auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t> length = {}, Sides /*sides*/ = {}) {
   static_assert(Spectrum::rank >= 2, "phasor: istft takes [..., frames, bins], which is rank 2 or more.");
   const detail::frame_plan& plan = detail::framing_access::plan(by);
-  plan.check_bins("istft", spectrum.shape());
+  plan.check_bins<Sides>("istft", spectrum.shape());
   const synthesis_window& weights = plan.synthesis();
   const index_t frames = spectrum.extent(-2), samples = length.value_or(by.samples(frames));
   plan.check_ends_are_covered(frames, samples);
-  return overlap_add(irfft(spectrum, by.n_fft()), weights, {.offset = plan.margin(), .length = samples});
+  return overlap_add(detail::from_bins<Sides>(spectrum, by.n_fft()), weights,
+                     {.offset = plan.margin(), .length = samples});
+}
+template <expression Spectrum, index_t N, detail::sides_choice Sides>
+auto istft(const Spectrum& spectrum, const framing<N>& by, Sides sides) {
+  return istft(spectrum, by, std::nullopt, sides);
 }
 
 }  // namespace phasor

@@ -5,8 +5,9 @@
 
 namespace phasor {
 
-/// The frames from all the pushes and the flush are those of `stft` of the whole signal.
-template <executor Executor, index_t N, int BatchRank = 0, std::floating_point Real = float>
+/// The frames from all the pushes and the flush are those of `stft` of the whole signal. `Sample` is float or double,
+/// or a `complex` of one, whose frames have all n_fft bins.
+template <executor Executor, index_t N, int BatchRank = 0, detail::floating Sample = float>
 class stft_stream {
  public:
   /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
@@ -23,6 +24,9 @@ class stft_stream {
   /// with them, and are valid until the next push.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
+    static_assert(
+        detail::nonreal<Sample> || !detail::nonreal<detail::value_of<Chunk>>,
+        "phasor: this stream takes real samples, so make an stft_stream<Executor, N, BatchRank, complex<float>>.");
     const auto signal = buffer_.gather("stft_stream", ex_, history(done_), chunk);
     const progress next = after(chunk.extent(-1));
     assign(ex_, history(next), slice(signal, next.first_kept - done_.first_kept, end));
@@ -73,8 +77,8 @@ class stft_stream {
 
   Executor ex_;
   framing<N> by_;
-  detail::stream_buffer<Real, BatchRank> buffer_;
-  tensor<Real, BatchRank + 1> kept_;
+  detail::stream_buffer<Sample, BatchRank> buffer_;
+  tensor<Sample, BatchRank + 1> kept_;
   progress done_;
 };
 
