@@ -3,12 +3,30 @@
 #include <phasor/ops/functors.hpp>
 
 namespace phasor {
+namespace detail {
+
+// NumPy's a % b, which has the sign of b. An integer divisor of 0 gives 0.
+template <class T>
+PHASOR_DETAIL_INLINE auto floored_remainder(T a, T b) {
+  if constexpr (floating<T>) {
+    const T rest = std::fmod(a, b);
+    return rest == 0 ? std::copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  } else if constexpr (std::is_unsigned_v<T>) {
+    return b == 0 ? 0 : a % b;
+  } else {
+    const auto rest = b == 0 || b == -1 ? 0 : a % b;  // the least integer % -1 would trap
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  }
+}
+
+}  // namespace detail
 
 PHASOR_DETAIL_UNARY(operator-, negative, any, wrapping_negate(a))
 PHASOR_DETAIL_BINARY(operator+, add, modular, wrapping_add(a, b))
 PHASOR_DETAIL_BINARY(operator-, subtract, modular, wrapping_subtract(a, b))
 PHASOR_DETAIL_BINARY(operator*, multiply, any, wrapping_multiply(a, b))
 PHASOR_DETAIL_BINARY(operator/, divide, floating, a / b)
+PHASOR_DETAIL_BINARY(operator%, remainder, real, floored_remainder(a, b))
 
 PHASOR_DETAIL_BINARY(operator==, equal, any, full(a) == full(b))
 PHASOR_DETAIL_BINARY(operator!=, not_equal, any, full(a) != full(b))
