@@ -1,4 +1,4 @@
-// log10 and the unit phasor in float, for the host. The C library's are calls, which keep a loop from being
+// Logarithms and the unit phasor in float, for the host. The C library's are calls, which keep a loop from being
 // vectorised and then cost more than the FFT beside them. These have no branches.
 #pragma once
 #include <bit>
@@ -26,8 +26,14 @@ PHASOR_DETAIL_INLINE Real chosen(bool condition, Real a, Real b) {
 
 inline constexpr std::uint32_t float_sign = 0x80000000, float_infinity = 0x7F800000, float_nan = 0x7FC00000;
 
+// A logarithm of 2 is in two parts, of which the first has so few bits that its product with an exponent is exact.
+inline constexpr float ln_two = 2839.0F / 4096, ln_two_rest = 3.1946185e-5F;
+
+enum class log_base : unsigned char { e, ten };
+
 // Within 2.1 units in the last place.
-inline float host_log10(float x) {
+template <log_base Base>
+inline float host_log(float x) {
   constexpr std::uint32_t smallest_normal = 1 << 23, root_half = 0x3F3504F3;
   const auto bits = std::bit_cast<std::uint32_t>(x);
 
@@ -43,8 +49,9 @@ inline float host_log10(float x) {
   const float s = f / (2 + f), z = s * s;
   const float tail = s * (f - z * (2.0F / 3 + z * (2.0F / 5 + z * (2.0F / 7 + z * (2.0F / 9)))));
 
-  // log10(2) is in two parts, of which the first has so few bits that its product with the exponent is exact.
-  constexpr float of_two = 1233.0F / 4096, of_two_rest = 4.605039e-6F, of_e = 0.43429448F;
+  constexpr bool is_natural = Base == log_base::e;
+  constexpr float of_two = is_natural ? ln_two : 1233.0F / 4096, of_two_rest = is_natural ? ln_two_rest : 4.605039e-6F;
+  constexpr float of_e = is_natural ? 1 : 0.43429448F;
   const auto finite = std::bit_cast<std::uint32_t>(exponent * of_two + (exponent * of_two_rest + (f - tail) * of_e));
 
   // An infinity or a NaN is its own logarithm, unless it is negative.
@@ -53,6 +60,8 @@ inline float host_log10(float x) {
       chosen_bits(size < int{float_infinity}, finite, bits) | chosen_bits(bits >> 31, float_nan, 0);
   return std::bit_cast<float>(chosen_bits(size == 0, float_sign | float_infinity, result));
 }
+
+PHASOR_DETAIL_HOST_INLINE float host_log10(float x) { return host_log<log_base::ten>(x); }
 
 template <class Real>
 PHASOR_DETAIL_INLINE Real common_log(Real x) {
