@@ -11,6 +11,7 @@
 //   in_group<Design, FrameRank>(e, operands...)   a step of the row kernel: see kernels/row_program.hpp
 //   in_passes(run, e, to, operands...)            kernels of its own: see kernels/passes.hpp
 // One that gives costly elements may have `in_passes` too, which a GPU runs if `prefers_passes()` at these sizes.
+// So does the host, if it `has_host_passes`.
 #pragma once
 #include <cstring>
 #include <phasor/core/element.hpp>

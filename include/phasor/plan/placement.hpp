@@ -73,7 +73,7 @@ constexpr bool is_apart() {
 }
 
 template <class E, bool Fuses>
-concept may_prefer_passes = Fuses && requires(const E& e) { e.op.prefers_passes(); };
+concept may_prefer_passes = requires(const E& e) { e.op.prefers_passes(); } && (Fuses || E::op_type::has_host_passes);
 
 // Whether a tile keeps E, which is a reference or is not cheap. Only a stage's own sink may add up the tile's buffers.
 template <class Frames, class E, bool Fuses>
