@@ -1,0 +1,109 @@
+// Differences along an axis, and the unwrapping of phases.
+#pragma once
+#include <phasor/ops/cumsum.hpp>
+#include <phasor/ops/filter.hpp>
+#include <phasor/ops/functions.hpp>
+#include <phasor/ops/slice.hpp>
+
+namespace phasor {
+
+/// Fields are only ever appended.
+struct unwrap_options {
+  double period = 6.283185307179586;
+  std::optional<double> discont{};  ///< a smaller jump is left alone; by default, and at least, half the period
+};
+
+namespace detail {
+
+struct difference : builtin_functor {
+  static constexpr const char* name = "diff";
+  static constexpr error_growth errors = error_growth::magnified;
+
+  template <class T>
+  PHASOR_DETAIL_INLINE auto operator()(T later, T earlier) const {
+    if constexpr (std::is_same_v<T, bool>) return later != earlier;
+    else return wrapping_subtract(later, earlier);
+  }
+};
+
+// Differences of differences, in NumPy's order. Binomial weights would lose a small signal on a large offset.
+struct repeated_difference : builtin_functor {
+  static constexpr const char* name = "diff";
+  static constexpr int highest_order = 16;
+
+  template <class T>
+  PHASOR_DETAIL_INLINE auto operator()(const neighbours<T>& around) const {
+    using V = decltype(difference{}(T{}, T{}));
+    V latest[highest_order]{}, value{};  // of each order
+    PHASOR_DETAIL_ROLLED
+    for (int offset = 0; offset <= around.after(); ++offset) {
+      value = around[offset];
+      PHASOR_DETAIL_UNROLL
+      for (int order = 0; order < highest_order; ++order) {
+        const V earlier = latest[order];
+        latest[order] = value;
+        if (order == offset) break;
+        value = difference{}(value, earlier);
+      }
+    }
+    return value;
+  }
+};
+
+// The whole periods that undo a jump. Unlike NumPy's corrections, they add up without rounding.
+struct periods_to_add : builtin_functor {
+  static constexpr const char* name = "unwrap";
+  static constexpr error_growth errors = error_growth::magnified;
+  double period, discont;
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE Real operator()(Real jump) const {
+    if (std::abs(jump) < static_cast<Real>(discont)) return 0;
+    const Real whole = static_cast<Real>(period), half = whole / 2, rest = std::fmod(jump + half, whole);
+    const Real wrapped = (rest < 0 ? rest + whole : rest) - half;
+    return std::rint(((wrapped == -half && jump > 0 ? half : wrapped) - jump) / whole);
+  }
+};
+
+}  // namespace detail
+
+/// NumPy's `diff`: x[i + 1] - x[i] along an axis, which is one shorter unless it is empty. For `bool`, whether the two
+/// differ.
+template <int Axis = -1, expression X>
+auto diff(const X& x) {
+  static_assert(detail::number<detail::value_of<X>>, "phasor: diff takes real or complex elements.");
+  return let(x, [](const auto& v) { return map(detail::difference{}, slice<Axis>(v, 1, end), slice<Axis>(v, 0, -1)); });
+}
+
+/// `diff` n times over. An n below 0 is a `shape_error`, and so is one above 16 that leaves any elements.
+template <int Axis = -1, expression X>
+auto diff(const X& x, index_t n) {
+  using namespace detail;
+  static_assert(number<value_of<X>>, "phasor: diff takes real or complex elements.");
+  constexpr int highest = repeated_difference::highest_order;
+  require_at_least(0, n, "diff", "an axis goes in diff<-1>(x), and the order");
+  const auto left = greater<index_t>(x.extent(axis_from_end<Axis, X::rank>()) - n, 0);
+  if (n > highest && left > 0) fail<shape_error>({"diff: the order must be at most ", highest, ", not ", n});
+  return slice<Axis>(filter<Axis>(repeated_difference{}, x, 0, left > 0 ? n : 0, pad_mode::constant), 0, left);
+}
+
+/// NumPy's `unwrap`: real x with whole periods added, so that no step along the axis is over half a period. From a NaN
+/// on, all is NaN. A period that is not positive and finite, or a `discont` below 0, is an `argument_error`.
+template <int Axis = -1, expression X>
+auto unwrap(const X& x, const unwrap_options& options = {}) {
+  using namespace detail;
+  static_assert(std::is_arithmetic_v<value_of<X>>, "phasor: unwrap takes real phases, so take angle() first.");
+  const double period = options.period, discont = options.discont.value_or(period / 2);
+  if (const bool usable = period > 0 && std::isfinite(period); !usable)
+    fail<argument_error>({"unwrap: the period must be positive and finite, not ", printed(period)});
+  require_within(0, INFINITY, discont, "unwrap", "discont");
+  const auto unwrapped = [&](const auto& phase) {
+    const auto periods = map(periods_to_add{{}, period, discont}, diff<Axis>(phase));
+    return phase + period * cumsum<Axis>(pad_to<Axis>(periods, x.extent(Axis), {.before = 1}));
+  };
+  if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
+  else if constexpr (floating<value_of<X>>) return let(x, unwrapped);
+  else return let(x * 1.0, unwrapped);
+}
+
+}  // namespace phasor
