@@ -2,6 +2,7 @@
 #pragma once
 #include <phasor/core/compensated.hpp>
 #include <phasor/dsp/window.hpp>
+#include <phasor/ops/extreme_filter.hpp>
 #include <phasor/ops/filter.hpp>
 #include <phasor/ops/median.hpp>
 #include <phasor/ops/operators.hpp>

@@ -89,6 +89,7 @@ struct adjacent_neighbours {
   static constexpr int most = 31;
   const T* rows[most];
   int count, first;
+  bool continues;  // the results are already those of the neighbours before these
 
   const T* operator[](int k) const { return rows[k] + first; }
 };
@@ -101,30 +102,35 @@ concept filters_side_by_side = requires(const F& functor, const adjacent_neighbo
 template <class V, int Axis, class F, class Operand>
 inline constexpr bool has_own_loop<filter_evaluator<V, Axis, F, Operand>> = filters_side_by_side<F, V>;
 
+// A functor that `takes_turns` can be given any number of neighbours, the `most` at a time.
 template <class T, int Axis, filters_side_by_side<T> F, class Operand, int Rank>
 void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<Rank>& start, int count, T* values) {
-  adjacent_neighbours<T> adjacent;
-  adjacent.count = e.reach.before + 1 + e.reach.after;
-  if (adjacent.count > adjacent.most || count < host_step || !has_vectors() ||
-      !item<0>(e.operands).memory.has_unit_stride()) {
+  constexpr int most = adjacent_neighbours<T>::most;
+  const bool fits = requires { F::takes_turns; } || e.reach.before + e.reach.after < most;
+  if (!fits || count < host_step || !has_vectors() || !item<0>(e.operands).memory.has_unit_stride()) {
     for (int i = 0; i < count; ++i) values[i] = e.at(along_row(start, i));
     return;
   }
 
   // The row with its padding; or across rows, the zeros that a constant padding reads.
-  T spare[host_chunk_size + adjacent_neighbours<T>::most];
+  T spare[host_chunk_size + most];
   const neighbours<T> around = e.neighbours_at(start);
-  for (int i = 0; i < count + adjacent.count - 1; ++i) spare[i] = Axis == -1 ? around[i - e.reach.before] : T{};
-  for (int k = 0; k < adjacent.count; ++k) {
-    const T* const other_row = Axis == -1 ? nullptr : neighbour_address(around, k - e.reach.before);
-    adjacent.rows[k] = other_row ? other_row : spare + k;
-  }
-  in_common_vectors([&] {
-    for (int done = 0; done < count; done += host_step) {
-      adjacent.first = lesser(done, count - host_step);
-      e.functor.side_by_side(adjacent, values + adjacent.first);
+  adjacent_neighbours<T> adjacent;
+  for (int offset = -e.reach.before; offset <= e.reach.after; offset += most) {
+    adjacent.count = lesser(e.reach.after + 1 - offset, most);
+    adjacent.continues = offset > -e.reach.before;
+    for (int i = 0; i < count + adjacent.count - 1; ++i) spare[i] = Axis == -1 ? around[offset + i] : T{};
+    for (int k = 0; k < adjacent.count; ++k) {
+      const T* const other_row = Axis == -1 ? nullptr : neighbour_address(around, offset + k);
+      adjacent.rows[k] = other_row ? other_row : spare + k;
     }
-  });
+    in_common_vectors([&] {
+      for (int done = 0; done < count; done += host_step) {
+        adjacent.first = lesser(done, count - host_step);
+        e.functor.side_by_side(adjacent, values + adjacent.first);
+      }
+    });
+  }
 }
 
 // ---- The operation.

@@ -1,0 +1,124 @@
+// Running maxima and minima.
+#pragma once
+#include <phasor/kernels/destination.hpp>
+#include <phasor/ops/filter.hpp>
+#include <phasor/ops/functions.hpp>
+
+namespace phasor {
+namespace detail {
+
+// Formula is that of `maximum` or `minimum`.
+template <class Formula>
+struct running_extreme : builtin_functor {
+  static constexpr const char* name =
+      std::is_same_v<Formula, formulas::maximum_formula> ? "maximum_filter" : "minimum_filter";
+  static constexpr bool takes_turns = true;
+
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
+    T found = around[-around.before()];
+    PHASOR_DETAIL_ROLLED
+    for (int offset = 1 - around.before(); offset <= around.after(); ++offset)
+      found = Formula::apply(found, around[offset]);
+    return found;
+  }
+
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(T a, T b, T c, T d) const {
+    return Formula::apply(Formula::apply(a, b), Formula::apply(c, d));
+  }
+
+  template <class T>
+  void side_by_side(const adjacent_neighbours<T>& around, T* results) const {
+    T found[host_step];
+    memcpy(found, around.continues ? results : around[0], sizeof found);
+    for (int k = 0; k < around.count; ++k) {
+      T values[host_step];
+      memcpy(values, around[k], sizeof values);
+      PHASOR_DETAIL_OVER_LANES
+      for (int lane = 0; lane < host_step; ++lane) found[lane] = Formula::apply(found[lane], values[lane]);
+    }
+    memcpy(results, found, sizeof found);
+  }
+};
+
+// A wide window over stored values is built up in passes, each of which joins four windows of the pass before.
+template <int Axis, class Formula>
+struct extreme_filter_op : filter_op<Axis, running_extreme<Formula>, false> {
+  static constexpr bool has_host_passes = true;
+  static constexpr index_t widest_for_one_pass = 31, slab_elements = 1 << 21;
+
+  index_t width() const { return this->around.before + 1 + this->around.after; }
+  bool prefers_passes() const { return width() > widest_for_one_pass; }
+
+  // The axis is taken a slab at a time, which bounds the scratch.
+  template <class Run, class E, int Rank, class V, class Operand>
+  void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Operand& operand) const {
+    const index_t length = to.extents[Axis];
+    const index_t slab = lesser(length, greater(slab_elements / (e.size() / length), 2 * width()));
+    coords<Rank> extents = to.extents;
+    extents[Axis] = slab + width() - 1;
+    strided<V, Rank> next = run.template scratch<V>(extents), spare = run.template scratch<V>(extents);
+    for (index_t first = 0; first < length; first += slab) {
+      memory_evaluator<V, Rank> from{operand.memory};
+      pad_map<-1> line = this->around.line;
+      line.before -= first;
+      for (index_t narrow = 1; narrow < width(); narrow *= 4, std::swap(next, spare)) {
+        const index_t wide = lesser(4 * narrow, width());
+        extents[Axis] = lesser(slab, length - first) + width() - wide;
+        destination<Rank, V> into{extents, {{wide < width() ? next : item<0>(to.arrays)}}};
+        if (wide == width()) item<0>(into.arrays).origin += first * item<0>(into.arrays).strides[Axis];
+        run.pointwise(into, joined(from, line, narrow, wide));
+        from = {{next.data, broadcast_strides(next.strides, extents)}};
+        line = pad_map<-1>::make(extents[Axis], 0, 0, extents[Axis], pad_mode::constant);
+      }
+    }
+  }
+
+ private:
+  // The extremes of wide windows, from those of narrow ones. It does no harm that the last of the four overlap.
+  template <class From, class V = typename From::value_type>
+  static auto joined(const From& from, const pad_map<-1>& line, index_t narrow, index_t wide) {
+    using Part = view_evaluator<pad_map<Axis>, From>;
+    const auto part = [&](index_t nth) {
+      const index_t before = line.before - lesser(nth * narrow, wide - narrow);
+      return Part{
+          {{}, before, 1, line.extent, line.length, line.begin, line.end, line.period, line.mirror}, {}, {{from}}};
+    };
+    return map_evaluator<V, running_extreme<Formula>, Part, Part, Part, Part>{
+        {}, {{part(0)}, {part(1)}, {part(2)}, {part(3)}}};
+  }
+};
+
+template <int Axis, class Formula, class X>
+auto extreme_filtered(const X& x, index_t width, pad_mode mode) {
+  static_assert(std::is_arithmetic_v<value_of<X>>,
+                "phasor: only real values have an order, so take abs() or real() first.");
+  if constexpr (!std::is_arithmetic_v<value_of<X>>) {
+    return refused<X>::see_the_error_above;
+  } else {
+    constexpr int axis = axis_from_end<Axis, X::rank>();
+    constexpr const char* name = running_extreme<Formula>::name;
+    require_at_least(1, width, name, "the width");
+    width = lesser(width, 2 * x.extent(axis) + 1);  // which sees all of the axis, and beyond it, from anywhere
+    const auto plain = filtered<axis>(name, running_extreme<Formula>{}, x, width / 2, (width - 1) / 2, mode);
+    return make_node(extreme_filter_op<axis, Formula>{plain.op}, as_node(x));
+  }
+}
+
+}  // namespace detail
+
+/// SciPy's `maximum_filter1d`: the greatest of `width` real neighbours along an axis, or NaN if one is. An even width
+/// reaches one further back than forward. `mode` says what lies beyond the ends. A width below 1 is a `shape_error`.
+template <int Axis = -1, expression X>
+auto maximum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
+  return detail::extreme_filtered<Axis, detail::formulas::maximum_formula>(x, width, mode);
+}
+
+/// SciPy's `minimum_filter1d`: the same for the least.
+template <int Axis = -1, expression X>
+auto minimum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
+  return detail::extreme_filtered<Axis, detail::formulas::minimum_formula>(x, width, mode);
+}
+
+}  // namespace phasor
