@@ -35,6 +35,9 @@ struct footprint {
   unsigned folds = 0;        // the set of axes that it can take in any order, and so accumulate
 };
 
+// Whether it makes the axis that it loops over one of the frame's, and so has all the channels of a frame at once.
+constexpr bool gathers_channels(const footprint& needs) { return needs.loops_over != 0 && needs.added_axes != 0; }
+
 // As `axes`, for an operation that stays within no frame.
 inline constexpr int every_axis = 32;
 

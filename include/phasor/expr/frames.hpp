@@ -53,14 +53,14 @@ inline constexpr bool reaches<frames<Engine, Rank>, node<Op, Operands...>, Fuses
               (reaches<frames<Engine, Rank - Op::needs.added_axes>, Operands, Fuses> || ...);
 
 // Whether it meets an operation along time on the way. A tile has no loop over channels, so it holds them side by side,
-// as it does other frames.
+// as it does other frames; and so does any stage for an operation that gathers them.
 template <class Frames, class E, bool Fuses>
 inline constexpr bool needs_other_frames = false;
 template <class Frames, class Op, class... Operands, bool Fuses>
   requires reaches<Frames, node<Op, Operands...>, Fuses>
 inline constexpr bool needs_other_frames<Frames, node<Op, Operands...>, Fuses> =
-    ((walks_time<Frames, Op> || (Op::needs.loops_over != 0 && Frames::is_tiled)) || ... ||
-     needs_other_frames<with_added_axes<Frames, -Op::needs.added_axes>, Operands, Fuses>);
+    ((walks_time<Frames, Op> || (Op::needs.loops_over != 0 && (Frames::is_tiled || gathers_channels(Op::needs)))) ||
+     ... || needs_other_frames<with_added_axes<Frames, -Op::needs.added_axes>, Operands, Fuses>);
 
 // The frames that E's result lies in if its operand lies in these. A kernel walks the axis just outside them, so it can
 // loop only over an axis further out.
@@ -79,7 +79,8 @@ template <class E, class Operand, bool Fuses>
 consteval bool passes_frames() {
   using Frames = frames_of<Operand, Fuses>;
   if constexpr (E::needs.loops_over == 0) return Operand::rank + E::needs.added_axes >= E::rank;
-  else if constexpr (is_tiled<Frames> || needs_other_frames<Frames, Operand, Fuses>)
+  else if constexpr (std::is_void_v<Frames>) return false;
+  else if constexpr (Frames::is_tiled || gathers_channels(E::needs) || needs_other_frames<Frames, Operand, Fuses>)
     return E::needs.loops_over == Frames::time_axis - 1;
   else return true;
 }

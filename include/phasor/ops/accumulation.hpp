@@ -48,7 +48,13 @@ struct piece_ends {
   }
 };
 
-template <int Axis, class Reducing>
+template <class E>
+inline constexpr bool has_gathered_channels = false;
+template <class Op, class... Operands>
+inline constexpr bool has_gathered_channels<node<Op, Operands...>> =
+    gathers_channels(Op::needs) || (Op::needs.axes != every_axis && (has_gathered_channels<Operands> || ...));
+
+template <int Axis, class Reducing, bool OfAllChannels>
 struct segment_totals_op : Reducing {
   static constexpr footprint needs{.axes = -Axis,
                                    .operands = reads::elsewhere,
@@ -78,10 +84,15 @@ struct segment_totals_op : Reducing {
   }
 
  private:
-  // Enough segments to fill a GPU, each long enough to outweigh storing its totals.
+  // Enough segments to fill a GPU, each long enough to outweigh storing its totals. A frame that has all the
+  // channels is far more work, and has far larger totals, so those segments are shorter and fewer.
   template <int Rank>
   static index_t segment_of(const shape<Rank>& from) {
-    constexpr index_t enough = 2048, shortest = 32, unit = 8;
+    constexpr index_t unit = 8, shortest = OfAllChannels ? unit : 32, most_totals = 1 << 20;
+    index_t enough = 2048;
+    if constexpr (OfAllChannels)
+      enough =
+          lesser<index_t>(256, most_totals / greater<index_t>(frame_size(trailing<-Axis - 1>(extents_of(from))), 1));
     const auto signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
     return ceil_div(greater(ceil_div(from[Axis], greater<index_t>(enough / signals, 1)), shortest), unit) * unit;
   }
@@ -157,7 +168,7 @@ struct totals_evaluator {
 
 template <axis_set Axes, int TimeAxis, bool Keeps, class Run, class Op, class E>
 auto accumulate(Run& run, const Op& op, const E& operand, arena& storage) {
-  using Segments = segment_totals_op<TimeAxis, typename Op::reducing_type>;
+  using Segments = segment_totals_op<TimeAxis, typename Op::reducing_type, has_gathered_channels<E>>;
   const auto& segments = storage.keep(make_node(Segments{op}, operand));
   using V = typename node<Segments, E>::value_type;
   totals_evaluator<V, E::rank, Axes, TimeAxis, Keeps, decltype(op.combiner())> all{

@@ -48,7 +48,7 @@ class lowering {
   template <class Scope, class E>
   auto computed(const E& e, const site& at) {
     if constexpr (joins_channels<E, fuses> && timed<Scope>) return e.op.over_windows(e, of_all_channels<Scope>(e, at));
-    else if constexpr (E::needs.loops_over != 0) return looped<Scope>(e, at);
+    else if constexpr (E::needs.loops_over != 0 && is_whole<E>) return looped<Scope>(e, at);
     else if constexpr (carries_in<Scope, E>) return recurrence<Scope>(e, at);
     else return evaluator_of<Scope>(e, operands<Scope>(e, at), std::make_integer_sequence<int, E::arity>{});
   }
@@ -334,10 +334,13 @@ class lowering {
   // The operand has windows of its own, with each of the stage's signals as several.
   template <class Scope, class E>
   auto of_all_channels(const E& e, site at) {
-    using Frames = typename Scope::frames_type;
+    using Frames = operand_frames<typename Scope::frames_type, E>;
+    using Form = std::conditional_t<E::needs.operands == reads::repeatedly, from_memory, by_element>;
     constexpr int row_rank = operand_type<E>::rank - Frames::rank;
     const auto& operand = operand_of(e);
-    const auto extents = leading<row_rank + 1>(extents_of(operand.shape()));
+    auto extents = leading<row_rank + 1>(extents_of(operand.shape()));
+    if constexpr (gathers_channels(E::needs))  // it is never stored, and so may be broadcast
+      for (int axis = 0; axis + 1 < Scope::row_rank; ++axis) extents[axis] = at.row_extents[axis];
     at = reading_all(at, e.size(), operand.size());
     struct channel_stage {  // the same each time, so that a wider reach widens the same windows
       int number;
@@ -346,7 +349,7 @@ class lowering {
     const channel_stage& own = known ? *known : shared_.add(at.number, e, channel_stage{shared_.new_stage()});
     at = at.on_rows(own.number, extents, at.tile_steps);
     at.signals = row_count(leading<row_rank>(extents));
-    return lower<scope<Frames, row_rank, typename Scope::root::side_by_side>, by_element>(operand, at);
+    return lower<scope<Frames, row_rank, typename Scope::root::side_by_side>, Form>(operand, at);
   }
 
   // The operand is a program of its own, for other rows than the stage's.

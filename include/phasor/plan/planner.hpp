@@ -64,7 +64,7 @@ class planner {
       if (const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e)) return *known;
       const auto to = aligned_scratch<V>(e.shape());
       const earlier_stages nested{*this};
-      if constexpr (E::needs.loops_over != 0 && !accumulates<E, fuses>) {
+      if constexpr (E::needs.loops_over != 0 && is_whole<E> && !accumulates<E, fuses>) {
         if constexpr (!joins_channels<E, fuses>) plan_passes(destination_of(to), e);
         else if (operand_of(e).size() == 0) plan_passes(destination_of(to), e);
         else plan_into(to, e);
