@@ -54,7 +54,9 @@ auto phase_vocoder(const Spectrum& spectrum, double rate, const framing<N>& by) 
   } else {
     if (const bool usable = rate > 0 && std::isfinite(rate); !usable)
       fail<argument_error>({"phase_vocoder: the rate must be positive and finite, not ", printed(rate)});
-    if (spectrum.extent(-1) != by.n_fft()) framing_access::plan(by).check_bins("phase_vocoder", spectrum.shape());
+    if (const index_t n_fft = by.n_fft(); spectrum.extent(-1) != by.bins() && spectrum.extent(-1) != n_fft)
+      fail<shape_error>({"phase_vocoder: a spectrum of shape ", spectrum.shape(), " does not have the ", by.bins(),
+                         " or ", n_fft, " bins of n_fft ", n_fft});
     const auto frames = static_cast<double>(spectrum.extent(-2));
     if (frames / rate > static_cast<double>(max_elements))
       fail<shape_error>({"phase_vocoder: a rate of ", printed(rate), " gives too many frames"});
