@@ -1,4 +1,7 @@
 // Convolutions against direct sums.
+#include <phasor/dsp/partitioned.hpp>
+
+#include "support/counting_memory.hpp"
 #include "support/testing.hpp"
 
 namespace convolution_tests {
@@ -131,7 +134,59 @@ TEST_CASE_FIXTURE(signals, "a filter gives the same whole and in chunks") {
       CHECK(error_of(ex, y, expected) < 1e-6);
     }
   }
-  CHECK_REFUSED(ph::shape_error, "100 taps need a longer block than 16", ph::fir_filter{ex, x.tensor, ph::fixed<16>});
+  CHECK_REFUSED(ph::shape_error,
+                "100 taps need a longer block than 16; to stream them in short blocks, use a partitioned_filter",
+                ph::fir_filter{ex, x.tensor, ph::fixed<16>});
+}
+
+TEST_CASE_FIXTURE(signals, "a partitioned stream gives each block as it is complete, and allocates nothing") {
+  const auto memory = std::make_shared<counting_memory>();
+  const test_executor counted = executor_with(memory);
+  const auto x = draw({1, 1, 45});
+  const auto check = [&](auto block, index_t taps) {
+    CAPTURE(taps);
+    const auto kernel = draw({2, 1, taps});
+    const ph::partitioned_filter filter{ex, kernel.tensor, block};
+    ph::partitioned_stream stream{counted, filter, ph::shape{1, 1}, 25};
+    std::vector<float> results[2];
+    for (auto& result : results) {
+      const ph::tensor<float, 3> y{ex, {2, 1, 44 + taps}};
+      const std::size_t allocations = memory->allocations;
+      for (index_t start = 0, stop = 0; start < 45; start = stop) {
+        stop = std::min<index_t>(start + random.between(0, 25), 45);
+        const auto blocks = stream.push(ph::slice(x.tensor, start, stop));
+        REQUIRE(blocks.extent(-1) == (stop / block - start / block) * block);
+        ph::assign(counted, ph::slice(y, start / block * block, stop / block * block), blocks);
+      }
+      ph::assign(counted, ph::slice(y, 45 / block * block, ph::end), stream.flush());
+      counted.synchronize();
+      CHECK(error_of(ex, y, direct(x.array(), kernel.array(), full)) < 1e-6);
+      if (&result != results) CHECK(memory->allocations == allocations);
+      result = ph::to_vector(ex, y);
+    }
+    CHECK(results[0] == results[1]);
+  };
+  for (const index_t taps : {1, 8, 30, 270}) check(ph::fixed<8>, taps);  // the last takes two passes to sum
+  if constexpr (on_host) check(7, 30);
+}
+
+TEST_CASE_FIXTURE(signals, "a partitioned stream forgets a NaN, and refuses what does not fit") {
+  const auto taps = draw({2, 1, 20}).tensor, chunk = draw({1, 1, 60}).tensor;
+  const ph::tensor<float, 3> wet{ex, {2, 1, 56}};
+  const test_executor& gpu = ex;
+  constexpr auto block = ph::fixed<8>;
+  ph::assign(ex, ph::slice(chunk, 9, 10), NAN);
+
+  const ph::partitioned_filter room{gpu, taps, block};
+  ph::partitioned_stream reverb{gpu, room, ph::shape{1, 1}};
+  ph::assign(gpu, wet, reverb.push(chunk));
+
+  const auto y = ph::to_vector(ex, wet);
+  for (int i = 0; i < 56; ++i) CHECK(std::isnan(y[i]) == (8 <= i && i < 40));
+  CHECK_REFUSED(ph::shape_error, "the number of taps must be at least 1",
+                ph::partitioned_filter{ex, ph::slice(taps, 0, 0), ph::fixed<8>});
+  CHECK_REFUSED(ph::shape_error, "the batch shape (3, 1) does not broadcast against the taps' (2, 1)",
+                ph::partitioned_stream{ex, ph::partitioned_filter{ex, taps, ph::fixed<8>}, ph::shape{3, 1}});
 }
 
 TEST_CASE("next_fast_len is the next even length with small factors") {

@@ -35,16 +35,19 @@ class fir_filter {
   template <executor, class, int>
   friend class fir_stream;
 
+  static constexpr const char* for_less_latency = "; to stream them in short blocks, use a partitioned_filter";
+
   static Length default_block(index_t taps) {
     if (2 * taps > Length{})
-      detail::fail<shape_error>(
-          {"fir_filter: ", taps, " taps need a block length of their own, best ", 2 * taps, " or more"});
+      detail::fail<shape_error>({"fir_filter: ", taps, " taps need a block length of their own, best ", 2 * taps,
+                                 " or more", for_less_latency});
     return {};
   }
 
   static index_t checked(index_t taps, index_t block) {
     detail::require_at_least(1, taps, "fir_filter", "the number of taps");
-    if (taps > block) detail::fail<shape_error>({"fir_filter: ", taps, " taps need a longer block than ", block});
+    if (taps > block)
+      detail::fail<shape_error>({"fir_filter: ", taps, " taps need a longer block than ", block, for_less_latency});
     return taps;
   }
 
