@@ -89,7 +89,7 @@ auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples, Side
   plan.padding(samples);  // refuses what stft would
   const index_t frames = by.frames(samples), hop = by.hop(), margin = plan.margin();
   const index_t bins = is_two_sided<Sides> ? plan.n_fft() : by.bins();
-  if (gradient.extent(-1) == plan.n_fft()) plan.check_bins<Sides>("stft_adjoint", gradient.shape());
+  if (gradient.extent(-1) == plan.n_fft()) plan.check_bins<Sides>("stft_adjoint", gradient.shape());  // names the tag
   if (gradient.extent(-2) != frames || gradient.extent(-1) != bins)
     fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ", bins,
                        "), as ", samples, " samples need"});
