@@ -21,7 +21,8 @@ reference::row two_sided_stft(const reference::row& z, const reference::stft_opt
   return bins;
 }
 
-reference::row two_sided_istft(const reference::row& bins, const reference::stft_options& options, index_t length) {
+[[maybe_unused]] reference::row two_sided_istft(const reference::row& bins, const reference::stft_options& options,
+                                                index_t length) {
   const index_t n = options.n_fft;
   reference::rows of_real, of_imag;
   for (const reference::row& frame : reference::split(bins, n)) {
@@ -60,23 +61,10 @@ void check_two_sided(const test_executor& ex, Length n_fft, unsigned seed) {
   const auto masked = ph::istft(Z * spectrum.view(), framing, length, ph::two_sided);
   ph::assign(ex, result.view(), masked);
   CHECK(reference::relative_error(result.values(), squares) < 2 * tolerance<Real>);
-  if constexpr (!on_host && !std::is_integral_v<Length>) CHECK(ph::explain(result.view(), masked).kernels == 1);
+  if constexpr (!std::is_integral_v<Length>) CHECK(ph::explain(result.view(), masked).kernels == 1);
 }
 
 }  // namespace
-
-TEST_CASE("a complex signal has all its bins, in every convention and layout") {
-  const test_executor ex;
-  for (unsigned seed = 0; seed < 16; ++seed) check_two_sided<float>(ex, ph::fixed<64>, seed);
-}
-
-// On the host, a fixed length already goes the way of any other.
-#if defined(__CUDACC__) || defined(PHASOR_TEST_EMULATOR)
-TEST_CASE("two-sided transforms of run-time lengths, odd ones too, in double") {
-  const test_executor ex;
-  for (unsigned seed = 0; seed < 12; ++seed) check_two_sided<double>(ex, index_t{15 + seed}, seed);
-}
-#endif
 
 TEST_CASE("a spectrum with the other number of sides is refused") {
   const test_executor ex;
@@ -89,7 +77,49 @@ TEST_CASE("a spectrum with the other number of sides is refused") {
   CHECK(ph::istft(all, framing, ph::two_sided).shape() == ph::istft(half, framing, {}).shape());
 }
 
-// The rest compose the same kernels in other ways, so the host and the emulator are enough for them.
+// Each formula takes seconds to compile, so the executors share them out. The emulator runs them all.
+#if defined(__CUDACC__) || defined(PHASOR_TEST_EMULATOR)
+
+TEST_CASE("a complex signal has all its bins, in every convention and layout") {
+  const test_executor ex;
+  for (unsigned seed = 0; seed < 16; ++seed) check_two_sided<float>(ex, ph::fixed<64>, seed);
+}
+
+TEST_CASE("two-sided transforms of run-time lengths, odd ones too, in double") {
+  const test_executor ex;
+  for (unsigned seed = 0; seed < 12; ++seed) check_two_sided<double>(ex, index_t{15 + seed}, seed);
+}
+
+TEST_CASE("each complex item of a ragged batch comes back") {
+  const test_executor ex;
+  dice random{4};
+  const ph::framing framing{ph::fixed<64>, {.hop = 16}};
+  auto z = make_sample<cfloat>(ex, random, ph::shape{2, 200});
+  const auto lengths = tensor_of<int>(ex, {200, 131});
+  std::fill(z.flat.begin() + 200 + 131, z.flat.end(), 0);
+  const auto Z = ph::stft(ph::ragged{z.tensor, lengths}, framing);
+  CHECK(Z.values.extent(-1) == 64);
+  CHECK(error_of(ex, ph::istft(Z, framing, lengths, 200, ph::two_sided).values, z.flat) < tolerance<float>);
+}
+
+TEST_CASE("the two-sided adjoints move a transform across an inner product") {
+  const test_executor ex;
+  dice random{5};
+  const ph::framing framing{ph::fixed<64>, {.hop = 24, .pad_mode = ph::pad_mode::reflect}};
+  const auto z = make_sample<cfloat>(ex, random, ph::shape{300});
+  const auto Z = make_sample<cfloat>(ex, random, ph::shape{13, 64});
+  const auto inner = [&](const auto& e, const reference::row& with) {
+    const auto terms = zip(exact(ph::to_vector(ex, e)), with, [](auto a, auto b) { return a * conj(b); });
+    return std::reduce(terms.begin(), terms.end());
+  };
+  CHECK(reference::relative_error({inner(ph::stft(z.tensor, framing), Z.flat)},
+                                  {conj(inner(ph::stft_adjoint(Z.tensor, framing, 300, ph::two_sided), z.flat))}) <
+        1e-5);
+  CHECK(reference::relative_error({inner(ph::istft(Z.tensor, framing, 300, ph::two_sided), z.flat)},
+                                  {conj(inner(ph::istft_adjoint(z.tensor, framing, 13), Z.flat))}) < 1e-5);
+}
+
+#endif
 #ifndef __CUDACC__
 
 TEST_CASE("the example of complex signals: a filter that keeps the upper sideband") {
@@ -168,35 +198,6 @@ TEST_CASE("parts and streams of a complex signal have the bits of the whole") {
   play(synthesis.push(ph::evaluate(ex, analysis.flush())));
   play(synthesis.flush());
   CHECK(streamed == whole);
-}
-
-TEST_CASE("each complex item of a ragged batch comes back") {
-  const test_executor ex;
-  dice random{4};
-  const ph::framing framing{ph::fixed<64>, {.hop = 16}};
-  auto z = make_sample<cfloat>(ex, random, ph::shape{2, 200});
-  const auto lengths = tensor_of<int>(ex, {200, 131});
-  std::fill(z.flat.begin() + 200 + 131, z.flat.end(), 0);
-  const auto Z = ph::stft(ph::ragged{z.tensor, lengths}, framing);
-  CHECK(Z.values.extent(-1) == 64);
-  CHECK(error_of(ex, ph::istft(Z, framing, lengths, 200, ph::two_sided).values, z.flat) < tolerance<float>);
-}
-
-TEST_CASE("the two-sided adjoints move a transform across an inner product") {
-  const test_executor ex;
-  dice random{5};
-  const ph::framing framing{ph::fixed<64>, {.hop = 24, .pad_mode = ph::pad_mode::reflect}};
-  const auto z = make_sample<cfloat>(ex, random, ph::shape{300});
-  const auto Z = make_sample<cfloat>(ex, random, ph::shape{13, 64});
-  const auto inner = [&](const auto& e, const reference::row& with) {
-    const auto terms = zip(exact(ph::to_vector(ex, e)), with, [](auto a, auto b) { return a * conj(b); });
-    return std::reduce(terms.begin(), terms.end());
-  };
-  CHECK(reference::relative_error({inner(ph::stft(z.tensor, framing), Z.flat)},
-                                  {conj(inner(ph::stft_adjoint(Z.tensor, framing, 300, ph::two_sided), z.flat))}) <
-        1e-5);
-  CHECK(reference::relative_error({inner(ph::istft(Z.tensor, framing, 300, ph::two_sided), z.flat)},
-                                  {conj(inner(ph::istft_adjoint(z.tensor, framing, 13), Z.flat))}) < 1e-5);
 }
 
 #endif
