@@ -20,8 +20,8 @@ struct polyphase {
     int phase;
   };
   PHASOR_DETAIL_INLINE support support_of(index_t output) const {
-    const index_t tick = first_tick + output * down;
-    return {tick / up - (taps - 1), static_cast<int>(tick % up)};
+    const index_t tick = first_tick + output * down, newest = tick / up;
+    return {newest - (taps - 1), static_cast<int>(tick - newest * up)};
   }
 
   // The same for an output that is not many after another, with its oldest sample counted from the other's.
@@ -62,7 +62,7 @@ template <int Rank>
 struct polyphase_tiles {
   coords<Rank> extents;  // of the outputs
   int tile_rows, tile_columns;
-  index_t columns, row_samples, rows_per_signal, rows, tiles_across;
+  index_t columns, row_samples, rows_per_signal, rows, tiles_across, size;
 
   // A tile's columns are a multiple of `step`, and at most `widest`.
   template <class Real>
@@ -78,9 +78,9 @@ struct polyphase_tiles {
     rows = row_count(extents) * rows_per_signal;
     tiles_across = ceil_div<index_t>(columns, widest);
     tile_columns = static_cast<int>(ceil_div(columns, tiles_across * step)) * step;
+    size = ceil_div<index_t>(rows, tile_rows) * tiles_across;
   }
 
-  PHASOR_DETAIL_INLINE index_t size() const { return ceil_div<index_t>(rows, tile_rows) * tiles_across; }
   PHASOR_DETAIL_INLINE index_t first_column(index_t tile) const { return tile % tiles_across * tile_columns; }
 
   struct row {

@@ -55,7 +55,7 @@ struct resampling_loop {
   int width = filter.span(tiles.tile_columns);
   index_t tiles_in_task = ceil_div((1 << 22) / tiles.tile_rows, tiles.tile_columns* filter.taps);
 
-  index_t tasks() const { return ceil_div(tiles.size(), tiles_in_task); }
+  index_t tasks() const { return ceil_div(tiles.size, tiles_in_task); }
 
   // For the widest tile, so that a stream's chunks all take the same scratch.
   std::size_t work_bytes() const {
@@ -65,7 +65,7 @@ struct resampling_loop {
 
   void operator()(index_t task, std::byte* work) const {
     lookahead ahead{work, work_bytes()};
-    for (index_t tile = task * tiles_in_task; tile < lesser((task + 1) * tiles_in_task, tiles.size()); ++tile) {
+    for (index_t tile = task * tiles_in_task; tile < lesser((task + 1) * tiles_in_task, tiles.size); ++tile) {
       if (tiles.first_column(tile) == 0) follow_rows(ahead, tile);
       with_vectors(vector_bytes,
                    [&](auto bytes) { resample_tile(bytes, tile, reinterpret_cast<Real*>(work), ahead.queue); });

@@ -90,7 +90,7 @@ struct resampling_op {
                                            first_tick};
     if constexpr (Run::fuses) {
       using Kernel = resampling_kernel<V, Rank, Source>;
-      if (Kernel::most_teams(filter) > 0) return run.worker->run(Kernel{to, source, source.map.length, filter});
+      if (Kernel::widest_tile(filter) > 0) return run.worker->run(Kernel{to, source, source.map.length, filter});
     } else {
       using Loop = resampling_loop<V, Rank, Source>;
       if (filter.taps <= Loop::most_taps) return run.worker->run(Loop{to, source, filter});
