@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(signals, "rates up and down, with filters that fit a tile and 
                                                 {16000, 48000, 40, 33},
                                                 {16000, 44100, 1, 700},
                                                 {1000, 1001, 1, 1100},
-                                                {1, 100, 2, 3},
+                                                {1, 183, 3, 17},
                                                 {12, 1, 1, 600},
                                                 {50, 1, 2, 1500},
                                                 {500, 2, 1, 6000},
@@ -90,6 +90,20 @@ TEST_CASE_FIXTURE(signals, "rates up and down, with filters that fit a tile and 
     CHECK(error_of(ex, r(x.tensor), direct(x.array(), r)) < 1e-6);
     CHECK(ph::explain(r(x.tensor)).kernels == 1);
     CHECK(ph::explain(r(x.tensor)).scratch_bytes == 0);
+  }
+}
+
+TEST_CASE_FIXTURE(signals, "a resampler's bits do not depend on the threads, and every vector width is right") {
+  if constexpr (on_host) {
+    const ph::resampler r{3, 2};
+    const auto x = draw(3, 300000).tensor;
+    CHECK(same_bits(ph::to_vector(ph::host_executor{1}, r(x)), ph::to_vector(ph::host_executor{2}, r(x))));
+    const auto y = draw(3, 700);
+    const int widest = ph::detail::widest_vectors();
+    for (int bytes = 16; bytes <= widest; bytes *= 2) {
+      ph::detail::chosen_vectors = bytes;
+      CHECK(error_of(ex, r(y.tensor), direct(y.array(), r)) < 1e-6);
+    }
   }
 }
 

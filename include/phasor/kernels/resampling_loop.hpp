@@ -1,8 +1,8 @@
 // Polyphase resampling on the host. A tile is transposed, so that each of its rows has a lane of two vectors; a complex
 // row has one of each. Then every tap is a broadcast, every load is aligned, and no sum crosses lanes.
 #pragma once
-#include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/host_lookahead.hpp>
+#include <phasor/kernels/host_loops.hpp>
 #include <phasor/kernels/polyphase.hpp>
 
 namespace phasor::detail {
@@ -27,7 +27,7 @@ void resample_in_lanes(constant<Bytes> bytes, const polyphase<Real>& filter, ind
       typename polyphase<Real>::nearby own[host_columns];
       Lanes sums[host_columns]{};
       unrolled<host_columns>([&](int c) { own[c] = filter.after(first, column + c); });
-      for (int tap = 0; tap < filter.taps; tap += 6) ahead->fetch_pieces<2>();
+      for (int tap = 0; tap < filter.taps; tap += 6) ahead->fetch_pieces<2>();  // about what these columns move
       for (index_t tap = 0; tap < filter.taps; ++tap)
         unrolled<host_columns>([&](int c) {
           const Real* const sample = from.first + (own[c].shift + tap) * from.step;
@@ -45,7 +45,7 @@ void resample_in_lanes(constant<Bytes> bytes, const polyphase<Real>& filter, ind
 template <class V, int Rank, class Source>
 struct resampling_loop {
   using Real = precision_t<V>;
-  static constexpr int parts = sizeof(V) / sizeof(Real), most_taps = 4096;
+  static constexpr int parts = sizeof(V) / sizeof(Real), most_taps = 4096, task_products = 1 << 22;
 
   destination<Rank, V> to;
   Source source;
@@ -53,7 +53,7 @@ struct resampling_loop {
   int vector_bytes = widest_vectors();
   polyphase_tiles<Rank> tiles{filter, to.extents, 2 * vector_bytes / int{sizeof(V)}, widest_tile(), host_columns};
   int width = filter.span(tiles.tile_columns);
-  index_t tiles_in_task = ceil_div((1 << 22) / tiles.tile_rows, tiles.tile_columns* filter.taps);
+  index_t tiles_in_task = ceil_div(task_products / tiles.tile_rows / filter.taps, tiles.tile_columns);
 
   index_t tasks() const { return ceil_div(tiles.size, tiles_in_task); }
 
@@ -105,21 +105,21 @@ struct resampling_loop {
     typename polyphase_tiles<Rank>::row rows[2 / parts][count];
     const index_t column = tiles.first_column(tile), oldest = filter.support_of(column).oldest;
     for (int vector = 0; vector < 2 / parts; ++vector) {
-      int used = 0;  // idle lanes repeat the last row that has outputs
+      int used = 1;  // the lanes after the last row that has outputs repeat it
       for (int r = 0; r < count; ++r) {
-        const auto& row = rows[vector][r] = tiles.row_of(tile, vector * count + r);
-        if (row.count > 0 || r == 0) load_row(row.start, row.sample + oldest, staged + used++ * width * parts);
+        rows[vector][r] = tiles.row_of(tile, vector * count + r);
+        if (rows[vector][r].count > 0) used = r + 1;
       }
+      for (int r = 0; r < used; ++r)
+        load_row(rows[vector][r].start, rows[vector][r].sample + oldest, staged + r * width * parts);
       load_rows({staged, used, width * parts, width * parts}, lanes_of(samples, vector));
     }
     resample_in_lanes(bytes, filter, column, columns, samples, outputs, &ahead);
     for (int vector = 0; vector < 2 / parts; ++vector) {
       store_rows(lanes_of(outputs, vector), {staged, count, columns * parts, columns * parts});
-      const V* values = reinterpret_cast<V*>(staged);
-      for (const auto& row : rows[vector])
-        if (const host_chunk<Rank> chunk{row.start, row.count}; row.count > 0)
-          copy_block<V>({std::exchange(values, values + columns), 0, 1}, block_in(item<0>(to.arrays), chunk), 1,
-                        row.count);
+      for (int r = 0; r < count; ++r)
+        if (const host_chunk<Rank> chunk{rows[vector][r].start, rows[vector][r].count}; chunk.count > 0)
+          store_chunk(to, chunk, reinterpret_cast<const V*>(staged) + r * columns);
     }
   }
 
