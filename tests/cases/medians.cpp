@@ -60,9 +60,10 @@ TEST_CASE_TEMPLATE("medians in every order", T, float, double, int) {
 }
 
 // A block of a GPU shares each of these lines. The longer ones do not fit its registers, and no block is full of lines.
+// Several blocks share the longest.
 TEST_CASE("medians of long columns, of which one has a NaN") {
   const test_executor ex;
-  for (const index_t count : {129, 600, 1031}) {
+  for (const index_t count : {129, 600, 1031, 4200}) {
     CAPTURE(count);
     std::vector<std::vector<float>> columns = awkward_rows<float>(count);
     columns.push_back(dice{2}.noise<float>(count));
@@ -81,7 +82,9 @@ TEST_CASE("medians of long columns, of which one has a NaN") {
       CHECK(medians[column] == (lower == upper ? upper : lower / 2 + upper / 2));
       CHECK(negated[column] == -medians[column]);
     }
-    CHECK(ph::explain(-ph::median<-2>(x)).stages[0] == "median of " + std::to_string(count) + " values for (1, 11)");
+    const ph::schedule plan = ph::explain(-ph::median<-2>(x));
+    if (count < 4200) CHECK(plan.stages[0] == "median of " + std::to_string(count) + " values for (1, 11)");
+    else CHECK((plan.stages[1] == "histogram of 4200 values for (1, 11)" && plan.kernels == 9));
   }
 }
 
@@ -99,7 +102,7 @@ TEST_CASE("a NaN spoils only the running medians that reach it") {
 // A search that tried the values in turn would take hours.
 TEST_CASE("the median of a long sorted row") {
   const test_executor ex;
-  const index_t count = on_host ? 1000000 : 10000;
+  const index_t count = on_host ? 1000000 : 17000;
   CHECK(ph::to_vector(ex, ph::median(ramp(ex, ph::shape{count}), ph::keepdims))[0] == (count + 1) / 2.0);
 }
 

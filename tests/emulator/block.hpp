@@ -35,6 +35,7 @@ class block {
   std::byte* shared() const;
   void sync(call_site site) const;
   void sync_warp(call_site site) const;
+  static void add_atomically(int* counter, int amount) { *counter += amount; }  // no other fiber runs meanwhile
 
   template <class V>
   V shuffle(V value, int lane) const {

@@ -18,6 +18,8 @@ struct cuda_block {
   __device__ void sync(call_site /*site*/) const { __syncthreads(); }
   __device__ void sync_warp(call_site /*site*/) const { __syncwarp(); }
 
+  __device__ void add_atomically(int* counter, int amount) const { atomicAdd(counter, amount); }
+
   template <class V>
   __device__ V shuffle(V value, int lane) const {
     unsigned words[(sizeof(V) + 3) / 4]{};

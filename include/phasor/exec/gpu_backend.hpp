@@ -129,6 +129,7 @@ class gpu_backend : public workspace<Queue> {
 
   // A tile's rows are rounded up to the batch of a plan. The extra rows are scratch that nothing reads.
   struct tile_worker {
+    static constexpr bool fuses = true;
     gpu_backend& backend;
     index_t last_batch;
     void* work;
@@ -144,6 +145,10 @@ class gpu_backend : public workspace<Queue> {
     template <class Stage>
     void recur(const Stage& stage, element_range walks) {
       backend.recur(stage, walks);
+    }
+    template <class Kernel>
+    void run(const Kernel& kernel) {
+      backend.run(kernel);
     }
     void zero(void* data, std::size_t bytes) { backend.zero(data, bytes); }
 

@@ -112,6 +112,7 @@ class backend<host_executor> : public workspace<host_queue> {
   }
 
   struct tile_worker {
+    static constexpr bool fuses = false;
     void* work;
     lookahead ahead;
 
@@ -127,6 +128,11 @@ class backend<host_executor> : public workspace<host_queue> {
     template <class Stage>
     static void recur(const Stage& stage, element_range walks) {
       recur_on_this_thread(stage, walks);
+    }
+    template <class Loop>
+      requires(Loop::work_bytes() == 0)
+    static void run(const Loop& loop) {
+      for (index_t task = 0; task < loop.tasks(); ++task) loop(task, nullptr);
     }
     static void zero(void* data, std::size_t bytes) { std::memset(data, 0, bytes); }
 

@@ -1,36 +1,27 @@
-// The medians of long lines. A block takes a few adjacent lines, and its threads bisect each of them together. They
+// Medians and quantiles of long lines. A block takes a few adjacent lines, and its threads bisect each together. They
 // keep their share of the values in registers, so a line is read once, but for any part that does not fit there.
 #pragma once
 #include <phasor/fft/group.hpp>
-#include <phasor/kernels/destination.hpp>
 #include <phasor/kernels/selection.hpp>
 
 namespace phasor::detail {
 
-template <class Real, int Rank>
-struct median_kernel {
-  static constexpr const char* name = "median";
-  static constexpr int block_threads = 256, blocks_per_sm = 2, rank = Rank;
+template <class Lines>
+struct median_kernel : Lines {
+  using Real = typename Lines::real;
+  using Lines::end, Lines::length, Lines::stride;
+  static constexpr int block_threads = 256, blocks_per_sm = 2;
   static constexpr int warps = block_threads / warp_size, held = 32;  // values in each thread
 
-  destination<Rank, Real> to;
-  strided<const Real, Rank> from;
-  index_t stride, lines;
-  int length;
-  int line_bits = 0;  // adjacent threads take adjacent lines, of which a block has 2^line_bits
+  int line_bits;
 
-  median_kernel(const destination<Rank, Real>& medians, const strided<const Real, Rank>& values, int axis, int count)
-      : to{medians},
-        from{values},
-        stride{values.strides[axis]},
-        lines{row_count(medians.extents) * medians.extents[-1]},
-        length{count} {
-    // As many lines as fit in registers, and of columns at least a 32-byte sector's worth.
-    const auto wanted = greater<index_t>(block_threads * held / length, stride == 1 ? 1 : 32 / sizeof(Real));
-    while (2 << line_bits <= lesser<index_t>(lesser(wanted, ceil_pow2(lines)), warp_size)) ++line_bits;
-  }
+  explicit median_kernel(const Lines& lines)
+      : Lines{lines}, line_bits{lines.bits_of_lines(block_threads * held / length)} {}
 
-  index_t blocks() const { return ceil_div(lines, index_t{1} << line_bits); }
+  // Beyond this, most of a line would be read again for each pivot.
+  bool suits_length() const { return length <= 2 * held * (block_threads >> line_bits); }
+
+  index_t blocks() const { return ceil_div(end - this->first, index_t{1} << line_bits); }
   int shared_bytes() const { return static_cast<int>(sizeof(tally<Real>)) * warps << line_bits; }
 
   // Threads past the last line repeat it and write nothing, which keeps the block together.
@@ -38,16 +29,16 @@ struct median_kernel {
   PHASOR_DETAIL_DEVICE void operator()(const Block& block) const {
     const int in_block = block.thread() & ((1 << line_bits) - 1), part = block.thread() >> line_bits;
     PHASOR_DETAIL_ROLLED
-    for (index_t first = block.index() << line_bits; first < lines; first += block.count() << line_bits) {
-      const coords<Rank> start = position_of_element(lesser(first + in_block, lines - 1), to.extents);
-      const Real median = median_of(find_middle(block, from.address(start), part), length);
-      if (part == 0 && first + in_block < lines) to.store(start, median);
+    for (index_t base = this->first + (block.index() << line_bits); base < end; base += block.count() << line_bits) {
+      const coords<Lines::rank> start = this->start_of(lesser(base + in_block, end - 1));
+      const in_order<Real> found = find(block, this->from.address(start), part);
+      if (part == 0 && base + in_block < end) this->finish(start, found);
     }
   }
 
  private:
   template <class Block>
-  PHASOR_DETAIL_DEVICE in_order<Real> find_middle(const Block& block, const Real* line, int part) const {
+  PHASOR_DETAIL_DEVICE in_order<Real> find(const Block& block, const Real* line, int part) const {
     const int parts = block_threads >> line_bits;
     const auto for_each_unheld = [&](const auto& f) {
       for (int i = part + held * parts; i < length; i += parts) f(line[i * stride]);
@@ -65,7 +56,7 @@ struct median_kernel {
       if (part + slot * parts < length) surveyed.survey(values[slot]);
     for_each_unheld([&](Real value) { surveyed.survey(value); });
 
-    bisection<Real> search{length / 2, total_of_line(block, surveyed)};
+    bisection<Real> search{this->statistic.below, total_of_line(block, surveyed)};
     PHASOR_DETAIL_ROLLED
     while (holds_for_any_line(block, search.is_open())) {
       const Real pivot = search.pivot();

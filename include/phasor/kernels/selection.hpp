@@ -3,7 +3,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <phasor/core/element.hpp>
+#include <phasor/fft/design.hpp>
+#include <phasor/kernels/destination.hpp>
 
 namespace phasor::detail {
 
@@ -61,13 +62,6 @@ struct in_order {
   T previous, value;
 };
 
-// Of `count` values, from the one that has `count / 2` of them below it.
-template <class T>
-PHASOR_DETAIL_INLINE T median_of(const in_order<T>& middle, int count) {
-  const auto [previous, value] = middle;
-  return count % 2 == 1 || previous == value ? value : previous / 2 + value / 2;
-}
-
 // What a pass learns of some values. The tallies of any parts add up to that of the whole.
 template <class T>
 struct alignas(16) tally {
@@ -123,6 +117,52 @@ class bisection {
   int below_;
   T low_, high_;
   bool is_open_;
+};
+
+// The whole search by one thread, among values[begin] to values[end - 1].
+template <class T, class Values>
+PHASOR_DETAIL_INLINE in_order<T> bisected(int below, const Values& values, int begin, int end) {
+  tally<T> surveyed;
+  PHASOR_DETAIL_ROLLED
+  for (int i = begin; i < end; ++i) surveyed.survey(values[i]);
+  bisection<T> search{below, surveyed};
+  PHASOR_DETAIL_ROLLED
+  while (search.is_open()) {
+    const T pivot = search.pivot();
+    tally<T> compared;
+    PHASOR_DETAIL_ROLLED
+    for (int i = begin; i < end; ++i) compared.compare(values[i], pivot);
+    search.narrow(compared);
+  }
+  return search.result();
+}
+
+// Stored lines, of which `first` to before `end` are each to give one result. A Statistic says how many values lie
+// `below` the one that it needs, and makes the result `of` that and the one before.
+template <class Real, int Rank, class Statistic>
+struct ranked_lines {
+  using real = Real;
+  static constexpr const char* name = Statistic::name;
+  static constexpr int rank = Rank;
+  destination<Rank, Real> to;
+  strided<const Real, Rank> from;
+  index_t stride, first, end;
+  int length;
+  Statistic statistic;
+
+  PHASOR_DETAIL_INLINE coords<Rank> start_of(index_t line) const { return position_of_element(line, to.extents); }
+  PHASOR_DETAIL_INLINE void finish(const coords<Rank>& start, const in_order<Real>& found) const {
+    to.store(start, statistic.of(found, length));
+  }
+
+  // Adjacent threads of a block take adjacent lines, of which it has a power of two: as many as it would `like`, and of
+  // columns at least a 32-byte sector's worth.
+  int bits_of_lines(index_t like) const {
+    const auto wanted = greater<index_t>(like, stride == 1 ? 1 : 32 / sizeof(Real));
+    int bits = 0;
+    while (2 << bits <= lesser<index_t>(lesser(wanted, ceil_pow2(end - first)), warp_size)) ++bits;
+    return bits;
+  }
 };
 
 }  // namespace phasor::detail

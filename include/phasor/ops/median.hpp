@@ -1,7 +1,7 @@
-// Medians: of the neighbours of each element, and of a whole axis.
+// Medians: of the neighbours of each element, and of a whole axis, whose search also serves quantiles.
 #pragma once
 #include <cstring>
-#include <phasor/kernels/median_kernel.hpp>
+#include <phasor/kernels/radix_selection.hpp>
 #include <phasor/ops/filter.hpp>
 #include <phasor/ops/operators.hpp>
 #include <phasor/ops/reductions.hpp>
@@ -17,7 +17,7 @@ struct rank_search : builtin_functor {
   template <class T>
   PHASOR_DETAIL_INLINE in_order<T> find(const neighbours<T>& around) const {
     if (below < few_kept) return by_insertion<few_kept>(around);
-    return below < kept ? by_insertion<kept>(around) : by_bisection(around);
+    return below < kept ? by_insertion<kept>(around) : bisected<T>(below, around, -around.before(), around.after() + 1);
   }
 
  private:
@@ -37,23 +37,6 @@ struct rank_search : builtin_functor {
         least[i] = order::between(value, i > 0 ? least[i - 1] : order::lowest, least[i]);
     }
     return {least[Kept - 2], least[Kept - 1]};
-  }
-
-  template <class T>
-  PHASOR_DETAIL_INLINE in_order<T> by_bisection(const neighbours<T>& around) const {
-    tally<T> surveyed;
-    PHASOR_DETAIL_ROLLED
-    for (int offset = -around.before(); offset <= around.after(); ++offset) surveyed.survey(around[offset]);
-    bisection<T> search{below, surveyed};
-    PHASOR_DETAIL_ROLLED
-    while (search.is_open()) {
-      const T pivot = search.pivot();
-      tally<T> compared;
-      PHASOR_DETAIL_ROLLED
-      for (int offset = -around.before(); offset <= around.after(); ++offset) compared.compare(around[offset], pivot);
-      search.narrow(compared);
-    }
-    return search.result();
   }
 };
 
@@ -89,38 +72,85 @@ struct ranked : rank_search {
   }
 };
 
-// The middle one of the neighbours, or the mean of the middle two.
+// The middle one of the values, or the mean of the middle two.
 struct middle : rank_search {
   static constexpr const char* name = "median";
 
   template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
-    return median_of(find(around), around.before() + 1 + around.after());
+  PHASOR_DETAIL_INLINE static T of(const in_order<T>& found, int count) {
+    const auto [previous, value] = found;
+    return count % 2 == 1 || previous == value ? value : previous / 2 + value / 2;
   }
 };
 
-// A filter that summarises each line, in one thread. The threads of a block share a long line instead.
-template <int Axis>
-struct median_op : filter_op<Axis, middle, true> {
+// A Statistic, such as `middle`, of all the neighbours.
+template <class Statistic>
+struct order_statistic : Statistic {
   static constexpr index_t longest_for_one_thread = 128;
 
-  bool prefers_passes() const { return this->around.line.length > longest_for_one_thread; }
-
-  template <class Run, class E, int Rank, class V, class Operand>
-  void in_passes(Run& run, const E& /*e*/, const destination<Rank, V>& to, const Operand& operand) const {
-    run.worker->run(median_kernel<V, Rank>{to, operand.memory, Axis, static_cast<int>(this->around.line.length)});
+  template <class T>
+  PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
+    return this->of(this->find(around), around.before() + 1 + around.after());
   }
 };
 
-template <int Axis, class Ranked, bool Summarises = false, class X>
-auto rank_filtered(const char* operation, const X& x, index_t below, index_t before, index_t after, pad_mode mode) {
+// Long lines have kernels or a loop of their own, whether they are stored whole or in a tile.
+template <class Run, int Rank, class V, int Axis, class Statistic, class Operand>
+bool fills_in_passes(Run& run, const destination<Rank, V>& to,
+                     const filter_evaluator<V, Axis, order_statistic<Statistic>, Operand>& e) {
+  const index_t length = e.reach.line.length;
+  if (length <= e.functor.longest_for_one_thread) return false;
+  const auto& values = item<0>(e.operands).memory;
+  const element_range range = run.worker ? run.elements(to.extents) : element_range{0, INT32_MAX};
+  select_in_passes(run, ranked_lines<V, Rank, Statistic>{to,
+                                                         {values.data, trailing<Rank>(values.strides), values.origin},
+                                                         values.strides[Axis],
+                                                         range.begin,
+                                                         range.end,
+                                                         static_cast<int>(length),
+                                                         e.functor});
+  return true;
+}
+
+// A filter that summarises each line.
+template <int Axis, class Statistic>
+struct order_statistic_op : filter_op<Axis, order_statistic<Statistic>, true> {
+  static constexpr bool has_host_passes = true;
+
+  bool prefers_passes() const { return this->around.line.length > this->functor.longest_for_one_thread; }
+
+  template <class Run, class E, class Destination, class Operand>
+  void in_passes(Run& run, const E& e, const Destination& to, const Operand& operand) const {
+    fills_in_passes(run, to, this->lower(run, e, operand));
+  }
+};
+
+template <class X>
+consteval bool has_order() {
   static_assert(std::is_arithmetic_v<value_of<X>>,
                 "phasor: only real values have an order, so take abs() or real() first.");
-  const Ranked search{{{}, static_cast<int>(below)}};
-  if constexpr (!std::is_arithmetic_v<value_of<X>>) return refused<X>::see_the_error_above;
-  else if constexpr (!Summarises) return filtered<Axis>(operation, search, x, before, after, mode);
-  else
-    return make_node(median_op<Axis>{filtered<Axis, true>(operation, search, x, before, after, mode).op}, as_node(x));
+  return std::is_arithmetic_v<value_of<X>>;
+}
+
+// The statistic(count) of each line, for lines of so many values.
+template <int Axis, class X, class Keep, class MakeStatistic>
+auto ranked_along(const X& x, Keep choice, const MakeStatistic& statistic) {
+  using Statistic = decltype(statistic(1));
+  if constexpr (!has_order<X>()) {
+    return refused<X>::see_the_error_above;
+  } else if constexpr (!floating<value_of<X>>) {
+    return ranked_along<Axis>(x * 1.0, choice, statistic);
+  } else {
+    constexpr int axis = axis_from_end<Axis, X::rank>();
+    constexpr index_t longest = index_t{1} << 29;
+    const index_t count = x.extent(axis);
+    require_at_least(1, count, Statistic::name, "the extent of the axis");
+    if (count > longest)
+      fail<shape_error>({Statistic::name, ": the extent of the axis must be at most ", longest, ", not ", count});
+    const order_statistic<Statistic> functor{statistic(static_cast<int>(count))};
+    const auto plain = filtered<axis, true>(Statistic::name, functor, x, 0, count - 1, pad_mode::edge);
+    return with_dims<axis_bit(axis)>(make_node(order_statistic_op<axis, Statistic>{plain.op}, as_node(x)), choice);
+  }
 }
 
 }  // namespace detail
@@ -130,22 +160,15 @@ auto rank_filtered(const char* operation, const X& x, index_t below, index_t bef
 template <int Axis = -1, expression X>
 auto median_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
   detail::require_at_least(1, width, "median_filter", "the width");
-  return detail::rank_filtered<Axis, detail::ranked>("median_filter", x, width / 2, width / 2, (width - 1) / 2, mode);
+  const detail::ranked search{{{}, static_cast<int>(width / 2)}};
+  if constexpr (!detail::has_order<X>()) return detail::refused<X>::see_the_error_above;
+  else return detail::filtered<Axis>("median_filter", search, x, width / 2, (width - 1) / 2, mode);
 }
 
 /// NumPy's median along one axis, which is dropped unless `keepdims` follows.
 template <int Axis = -1, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto median(const X& x, Keep choice = {}) {
-  constexpr int axis = detail::axis_from_end<Axis, X::rank>();
-  const index_t count = x.extent(axis);
-  detail::require_at_least(1, count, "median", "the extent of the axis");
-  const auto middle_of = [&](const auto& values) {
-    const auto middles =
-        detail::rank_filtered<axis, detail::middle, true>("median", values, count / 2, 0, count - 1, pad_mode::edge);
-    return detail::with_dims<detail::axis_bit(axis)>(middles, choice);
-  };
-  if constexpr (detail::floating<detail::value_of<X>>) return middle_of(x);
-  else return middle_of(x * 1.0);
+  return detail::ranked_along<Axis>(x, choice, [](int count) { return detail::middle{{{}, count / 2}}; });
 }
 
 }  // namespace phasor

@@ -139,12 +139,14 @@ class note_taker {
 
   // Counts the passes of tiles.
   struct tile_worker {
+    static constexpr bool fuses = true;
     std::string passes{};
     index_t kernels = 0, cufft_calls = 0;
 
     void pointwise(const auto& /*to*/, const auto& /*source*/, element_range /*range*/) { add_kernel("pointwise"); }
     void reduce(const auto& /*to*/, const auto& /*source*/, element_range /*range*/) { add_kernel("reduction"); }
     void recur(const auto& /*stage*/, element_range /*walks*/) { add_kernel("recurrence"); }
+    void run(const auto& kernel) { add_kernel(kernel.name); }
     void zero(void* /*data*/, std::size_t /*bytes*/) {}
     template <class Real>
     void fft(const tile_fft& transform, void* /*in*/, void* /*out*/, index_t /*rows*/) {
