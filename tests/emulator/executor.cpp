@@ -50,6 +50,35 @@ void library_fft::execute(const queue& on, void* in, void* out, void* work) cons
   on.enqueue([this, in, out, work] { run_(in, out, work); });
 }
 
+template <class Key>
+void sort_pairs(const queue& on, pair_sort<Key>& pairs, void* work, std::size_t& work_bytes) {
+  const int bits = pairs.end_bit - pairs.begin_bit, passes = ceil_div(bits, 8);
+  const std::size_t needed = pairs.count / 4 + 1024 * passes;
+  if (!work) {
+    work_bytes = needed;
+    return;
+  }
+  if (work_bytes < needed || bits < 1 || pairs.end_bit > std::numeric_limits<Key>::digits)
+    throw std::logic_error{"CUB wants its work area, and bits that a key has"};
+  const pair_sort<Key> given = pairs;
+  if (passes % 2 == 1)
+    std::swap(pairs.keys.current, pairs.keys.spare), std::swap(pairs.values.current, pairs.values.spare);
+  on.enqueue([given, sorted = pairs, work, needed] {
+    std::vector<std::pair<Key, Key>> all;
+    for (int i = 0; i < given.count; ++i) all.emplace_back(given.keys.current[i], given.values.current[i]);
+    const int above = std::numeric_limits<Key>::digits - given.end_bit;
+    std::ranges::stable_sort(all, {},
+                             [&](const auto& pair) { return pair.first << above >> above >> given.begin_bit; });
+    for (int i = 0; i < given.count; ++i) {
+      std::tie(sorted.keys.current[i], sorted.values.current[i]) = all[i];
+      sorted.keys.spare[i] = sorted.values.spare[i] = ~Key{0};
+    }
+    std::memset(work, 0xFF, needed);
+  });
+}
+template void sort_pairs(const queue&, pair_sort<std::uint32_t>&, void*, std::size_t&);
+template void sort_pairs(const queue&, pair_sort<std::uint64_t>&, void*, std::size_t&);
+
 resource_key queue::scratch_key() const {
   const auto number = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address); };
   return {context(), resource_kind::scratch, number(ex_.memory().get()), number(&stream()), number(stream().capture)};

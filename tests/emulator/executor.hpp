@@ -2,6 +2,7 @@
 #pragma once
 #include <functional>
 #include <phasor/exec/gpu_backend.hpp>
+#include <phasor/kernels/pair_sort.hpp>
 #include <phasor/phasor.hpp>
 
 #include "block.hpp"
@@ -111,6 +112,10 @@ class queue {
 
   const executor& ex_;
 };
+
+// Stands in for CUB's radix sort. It spoils its work area and the buffers that it does not leave current.
+template <class Key>
+void sort_pairs(const queue& on, phasor::detail::pair_sort<Key>& pairs, void* work, std::size_t& work_bytes);
 
 }  // namespace emulator
 

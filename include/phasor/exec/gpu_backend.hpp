@@ -82,6 +82,21 @@ class gpu_backend : public workspace<Queue> {
     if (kernel.blocks() > 0) launch(kernel, Queue::template kernel_address<Kernel>(), kernel.shared_bytes());
   }
 
+  // Only sorting.hpp uses this, and brings the `sort_pairs` that kernels/pair_sort.hpp describes.
+  template <class Stage>
+  void sort(Stage stage) {
+    stage.fit_batches(within_registry(Stage::batch_bytes));
+    std::size_t work_bytes = 0;
+    auto largest = stage.largest_sort();
+    sort_pairs(queue_, largest, nullptr, work_bytes);
+    auto* const scratch = static_cast<std::byte*>(this->scratch(stage.scratch_bytes() + work_bytes));
+    const auto by_library = [&](auto& pairs) {
+      sort_pairs(queue_, pairs, scratch + stage.scratch_bytes(), work_bytes);
+    };
+    for (index_t batch = 0; batch < stage.batches() && !preparing; ++batch)
+      stage.run(*this, batch, scratch, by_library);
+  }
+
   template <class Kernel>
   void rows(Kernel kernel) {
     using Design = typename Kernel::design;

@@ -104,6 +104,18 @@ class note_taker {
               message({Kernel::name, " of ", kernel.length, " values for ", shape<Kernel::rank>{kernel.to.extents}}));
   }
 
+  // CUB's own kernels and work area depend on the device, and are not counted.
+  template <class Stage>
+  void sort(Stage stage) {
+    stage.fit_batches(Stage::batch_bytes);
+    notes.scratch_bytes += stage.scratch_bytes();
+    add_stage(2 * stage.batches(),
+              message({"radix sort of ", stage.length, " values: pointwise, CUB's kernels (not counted), pointwise; ",
+                       stage.rows, " rows in ", stage.batches(), stage.batches() == 1 ? " batch" : " batches"}));
+    append(notes.reasons.back(), {"keeps a batch in ", stage.scratch_bytes(),
+                                  " bytes, because its rows are too long to sort in shared memory"});
+  }
+
   template <class Kernel>
   void rows(Kernel kernel) {
     std::string steps;
