@@ -1,50 +1,56 @@
 // Running maxima and minima.
 #pragma once
-#include <phasor/kernels/destination.hpp>
 #include <phasor/ops/filter.hpp>
 #include <phasor/ops/functions.hpp>
 
 namespace phasor {
 namespace detail {
 
-// Formula is that of `maximum` or `minimum`.
-template <class Formula>
+// The greatest if Sign is positive, and otherwise the least.
+template <int Sign>
 struct running_extreme : builtin_functor {
-  static constexpr const char* name =
-      std::is_same_v<Formula, formulas::maximum_formula> ? "maximum_filter" : "minimum_filter";
+  static constexpr const char* name = Sign > 0 ? "maximum_filter" : "minimum_filter";
   static constexpr bool takes_turns = true;
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
     T found = around[-around.before()];
     PHASOR_DETAIL_ROLLED
-    for (int offset = 1 - around.before(); offset <= around.after(); ++offset)
-      found = Formula::apply(found, around[offset]);
+    for (int offset = 1 - around.before(); offset <= around.after(); ++offset) found = of(found, around[offset]);
     return found;
   }
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(T a, T b, T c, T d) const {
-    return Formula::apply(Formula::apply(a, b), Formula::apply(c, d));
+    return of(of(a, b), of(c, d));
   }
 
   template <class T>
   void side_by_side(const adjacent_neighbours<T>& around, T* results) const {
     T found[host_step];
-    memcpy(found, around.continues ? results : around[0], sizeof found);
+    const T* const first = around.continues ? results : around[0];
+    PHASOR_DETAIL_OVER_LANES
+    for (int lane = 0; lane < host_step; ++lane) found[lane] = first[lane];
     for (int k = 0; k < around.count; ++k) {
-      T values[host_step];
-      memcpy(values, around[k], sizeof values);
+      const T* const values = around[k];
       PHASOR_DETAIL_OVER_LANES
-      for (int lane = 0; lane < host_step; ++lane) found[lane] = Formula::apply(found[lane], values[lane]);
+      for (int lane = 0; lane < host_step; ++lane) found[lane] = of(found[lane], values[lane]);
     }
     memcpy(results, found, sizeof found);
+  }
+
+ private:
+  // Two choices, which vectorise where one with || does not.
+  template <class T>
+  PHASOR_DETAIL_INLINE static T of(T a, T b) {
+    const T ordered = (Sign > 0 ? b > a : b < a) ? b : a;
+    return is_nan(b) ? b : ordered;
   }
 };
 
 // A wide window over stored values is built up in passes, each of which joins four windows of the pass before.
-template <int Axis, class Formula>
-struct extreme_filter_op : filter_op<Axis, running_extreme<Formula>, false> {
+template <int Axis, int Sign>
+struct extreme_filter_op : filter_op<Axis, running_extreme<Sign>, false> {
   static constexpr bool has_host_passes = true;
   static constexpr index_t widest_for_one_pass = 31, slab_elements = 1 << 21;
 
@@ -85,12 +91,12 @@ struct extreme_filter_op : filter_op<Axis, running_extreme<Formula>, false> {
       return Part{
           {{}, before, 1, line.extent, line.length, line.begin, line.end, line.period, line.mirror}, {}, {{from}}};
     };
-    return map_evaluator<V, running_extreme<Formula>, Part, Part, Part, Part>{
+    return map_evaluator<V, running_extreme<Sign>, Part, Part, Part, Part>{
         {}, {{part(0)}, {part(1)}, {part(2)}, {part(3)}}};
   }
 };
 
-template <int Axis, class Formula, class X>
+template <int Axis, int Sign, class X>
 auto extreme_filtered(const X& x, index_t width, pad_mode mode) {
   static_assert(std::is_arithmetic_v<value_of<X>>,
                 "phasor: only real values have an order, so take abs() or real() first.");
@@ -98,11 +104,11 @@ auto extreme_filtered(const X& x, index_t width, pad_mode mode) {
     return refused<X>::see_the_error_above;
   } else {
     constexpr int axis = axis_from_end<Axis, X::rank>();
-    constexpr const char* name = running_extreme<Formula>::name;
+    constexpr const char* name = running_extreme<Sign>::name;
     require_at_least(1, width, name, "the width");
     width = lesser(width, 2 * x.extent(axis) + 1);  // which sees all of the axis, and beyond it, from anywhere
-    const auto plain = filtered<axis>(name, running_extreme<Formula>{}, x, width / 2, (width - 1) / 2, mode);
-    return make_node(extreme_filter_op<axis, Formula>{plain.op}, as_node(x));
+    const auto plain = filtered<axis>(name, running_extreme<Sign>{}, x, width / 2, (width - 1) / 2, mode);
+    return make_node(extreme_filter_op<axis, Sign>{plain.op}, as_node(x));
   }
 }
 
@@ -112,13 +118,13 @@ auto extreme_filtered(const X& x, index_t width, pad_mode mode) {
 /// reaches one further back than forward. `mode` says what lies beyond the ends. A width below 1 is a `shape_error`.
 template <int Axis = -1, expression X>
 auto maximum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
-  return detail::extreme_filtered<Axis, detail::formulas::maximum_formula>(x, width, mode);
+  return detail::extreme_filtered<Axis, 1>(x, width, mode);
 }
 
 /// SciPy's `minimum_filter1d`: the same for the least.
 template <int Axis = -1, expression X>
 auto minimum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
-  return detail::extreme_filtered<Axis, detail::formulas::minimum_formula>(x, width, mode);
+  return detail::extreme_filtered<Axis, -1>(x, width, mode);
 }
 
 }  // namespace phasor
