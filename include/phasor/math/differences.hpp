@@ -34,6 +34,9 @@ struct repeated_difference : builtin_functor {
   template <class T>
   PHASOR_DETAIL_INLINE auto operator()(const neighbours<T>& around) const {
     using V = decltype(difference{}(T{}, T{}));
+    constexpr difference of{};
+    if (around.after() == 1) return of(around[1], around[0]);
+    if (around.after() == 2) return of(of(around[2], around[1]), of(around[1], around[0]));
     V latest[highest_order]{}, value{};  // of each order
     PHASOR_DETAIL_ROLLED
     for (int offset = 0; offset <= around.after(); ++offset) {
@@ -43,7 +46,7 @@ struct repeated_difference : builtin_functor {
         const V earlier = latest[order];
         latest[order] = value;
         if (order == offset) break;
-        value = difference{}(value, earlier);
+        value = of(value, earlier);
       }
     }
     return value;
@@ -58,9 +61,11 @@ struct periods_to_add : builtin_functor {
 
   template <class Real>
   PHASOR_DETAIL_INLINE Real operator()(Real jump) const {
-    if (std::abs(jump) < static_cast<Real>(discont)) return 0;
-    const Real whole = static_cast<Real>(period), half = whole / 2, rest = std::fmod(jump + half, whole);
-    const Real wrapped = (rest < 0 ? rest + whole : rest) - half;
+    const Real whole = static_cast<Real>(period), half = whole / 2, shifted = jump + half;
+    const bool stays = std::abs(jump) < static_cast<Real>(discont);
+    if (std::abs(jump) <= whole) return static_cast<Real>(!stays * ((shifted < 0) - (shifted > whole)));
+    if (stays) return 0;
+    const Real rest = std::fmod(shifted, whole), wrapped = (rest < 0 ? rest + whole : rest) - half;
     return std::rint(((wrapped == -half && jump > 0 ? half : wrapped) - jump) / whole);
   }
 };
