@@ -1,6 +1,6 @@
 // Reading an operand at places along one axis that another operand gives. No value of a place leads outside the axis.
 #pragma once
-#include <phasor/core/host_math.hpp>
+#include <cmath>
 #include <phasor/kernels/elements.hpp>
 
 namespace phasor::detail {
@@ -43,8 +43,9 @@ PHASOR_DETAIL_INLINE V blended(V low, V high, Real fraction) {
   if constexpr (nonreal<V>) {
     return {blended(low.re, high.re, fraction), blended(low.im, high.im, fraction)};
   } else {
-    const V rise = high - low, weight = static_cast<V>(fraction), rest = static_cast<V>(1 - fraction);
-    return chosen(weight == 0, low, chosen(std::isfinite(rise), low + weight * rise, rest * low + weight * high));
+    const V rise = high - low, weight = static_cast<V>(fraction);
+    if (fraction == 0) return low;
+    return std::isfinite(rise) ? low + weight * rise : static_cast<V>(1 - fraction) * low + weight * high;
   }
 }
 
