@@ -20,7 +20,7 @@ build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
 ctest = @ctest --test-dir $(BUILD) --parallel $(JOBS) --no-tests=error --output-on-failure
 MAKEFLAGS += --no-print-directory
 
-.PHONY: test demo demo-vocoder demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
+.PHONY: test demo demo-vocoder demo-stretch demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
 .PHONY: test-emulator test-examples test-slow test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
 
 test:
@@ -59,6 +59,12 @@ demo-vocoder:
 	$(configure)
 	$(call build,vocoder)
 	@$(BUILD)/examples/vocoder $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/vocoded.wav}"
+
+demo-stretch:
+	$(call require,audio)
+	$(configure)
+	$(call build,time_stretch)
+	@$(BUILD)/examples/time_stretch $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/stretched.wav}"
 
 demo-field:
 	$(call require,audio)

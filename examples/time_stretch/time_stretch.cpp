@@ -1,0 +1,32 @@
+// Compiled by nvcc where there is one, and otherwise as plain C++.
+#include "time_stretch.hpp"
+
+#include <chrono>
+#include <phasor/dsp/phase_vocoder.hpp>
+#include <phasor/phasor.hpp>
+
+namespace ph = phasor;
+
+stretch_result time_stretch(const std::vector<float>& interleaved, int channels, std::int64_t length,
+                            const stretch_settings& settings) {
+  // As in librosa.effects.time_stretch.
+  const ph::framing framing{ph::fixed<2048>, {.hop = 512}};
+  const auto heard = ph::host_view(interleaved.data(), {channels, std::ssize(interleaved) / channels}, {1, channels});
+
+  const auto run = [&](const auto& ex, const std::string& name) {
+    const auto start = std::chrono::steady_clock::now();
+    const auto x = ph::evaluate(ex, heard);
+    const auto y = ph::istft(ph::phase_vocoder(ph::stft(x, framing), settings.rate, framing), framing, length);
+    const auto interleaved_y = ph::permute<1, 0>(y);
+
+    stretch_result result{ph::to_vector(ex, interleaved_y), name, {}};
+    result.seconds = std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+    result.schedule = to_string(ph::explain(interleaved_y));
+    return result;
+  };
+#ifdef __CUDACC__
+  if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, "the GPU");
+#endif
+  const ph::host_executor host;
+  return run(host, "the host, with " + std::to_string(host.threads()) + " threads");
+}
