@@ -167,7 +167,9 @@ TEST_CASE_FIXTURE(signals, "a partitioned stream gives each block as it is compl
     CHECK(results[0] == results[1]);
   };
   for (const index_t taps : {1, 8, 30, 270}) check(ph::fixed<8>, taps);  // the last takes two passes to sum
-  if constexpr (on_host) check(7, 30);
+#ifndef __CUDACC__
+  check(7, 30);
+#endif
 }
 
 TEST_CASE_FIXTURE(signals, "a partitioned stream forgets a NaN, and refuses what does not fit") {

@@ -93,19 +93,19 @@ TEST_CASE_FIXTURE(signals, "rates up and down, with filters that fit a tile and 
   }
 }
 
+#if !defined(__CUDACC__) && !defined(PHASOR_TEST_EMULATOR)
 TEST_CASE_FIXTURE(signals, "a resampler's bits do not depend on the threads, and every vector width is right") {
-  if constexpr (on_host) {
-    const ph::resampler r{3, 2};
-    const auto x = draw(3, 300000).tensor;
-    CHECK(same_bits(ph::to_vector(ph::host_executor{1}, r(x)), ph::to_vector(ph::host_executor{2}, r(x))));
-    const auto y = draw(3, 700);
-    const int widest = ph::detail::widest_vectors();
-    for (int bytes = 16; bytes <= widest; bytes *= 2) {
-      ph::detail::chosen_vectors = bytes;
-      CHECK(error_of(ex, r(y.tensor), direct(y.array(), r)) < 1e-6);
-    }
+  const ph::resampler r{3, 2};
+  const auto x = draw(3, 300000).tensor;
+  CHECK(same_bits(ph::to_vector(ph::host_executor{1}, r(x)), ph::to_vector(ph::host_executor{2}, r(x))));
+  const auto y = draw(3, 700);
+  const int widest = ph::detail::widest_vectors();
+  for (int bytes = 16; bytes <= widest; bytes *= 2) {
+    ph::detail::chosen_vectors = bytes;
+    CHECK(error_of(ex, r(y.tensor), direct(y.array(), r)) < 1e-6);
   }
 }
+#endif
 
 TEST_CASE_FIXTURE(signals, "a resampler takes taps of any length, and equal rates copy") {
   const auto x = draw(2, 90);
@@ -135,10 +135,8 @@ TEST_CASE_FIXTURE(signals, "complex double signals, and integers") {
   const auto z = draw<ph::complex<double>>(3, 400);
   for (const ph::resampler& r : {ph::resampler{5, 3}, ph::resampler{210, 1}})
     CHECK(error_of(ex, r(z.tensor), direct(z.array(), r)) < 2e-15);
-  if constexpr (on_host) {
-    const ph::resampler r{2, 3};
-    CHECK(error_of(ex, r(ph::iota(4)), direct({{4}, {0, 1, 2, 3}}, r)) < 2e-15);
-  }
+  const ph::resampler r{2, 3};
+  CHECK(error_of(ex, r(ph::iota(4)), direct({{4}, {0, 1, 2, 3}}, r)) < 2e-15);
 }
 
 TEST_CASE_FIXTURE(signals, "a NaN reaches the outputs that it does in SciPy, and no others") {
