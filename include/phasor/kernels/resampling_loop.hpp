@@ -45,7 +45,7 @@ void resample_in_lanes(constant<Bytes> bytes, const polyphase<Real>& filter, ind
 template <class V, int Rank, class Source>
 struct resampling_loop {
   using Real = precision_t<V>;
-  static constexpr int parts = sizeof(V) / sizeof(Real), most_taps = 4096, task_products = 1 << 22;
+  static constexpr int parts = nonreal<V> ? 2 : 1, most_taps = 4096, task_products = 1 << 22;
 
   destination<Rank, V> to;
   Source source;
@@ -126,8 +126,8 @@ struct resampling_loop {
   // The operand's own loops take the part that lies within the signal.
   [[gnu::noinline]] PHASOR_DETAIL_SAME_BITS void load_row(coords<Rank> position, index_t oldest, Real* numbers) const {
     V* const values = reinterpret_cast<V*>(numbers);
-    const index_t begin = clamped<index_t>(-oldest, 0, width);
-    const index_t end = clamped<index_t>(source.map.length - oldest, begin, width);
+    const auto begin = clamped<index_t>(-oldest, 0, width);
+    const auto end = clamped<index_t>(source.map.length - oldest, begin, width);
     for (index_t i = 0; i < begin; ++i) values[i] = V{};
     for (index_t i = begin; i < end; i += host_chunk_size) {
       position[-1] = oldest + i;
