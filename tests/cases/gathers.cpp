@@ -18,7 +18,7 @@ constexpr long double pi = std::numbers::pi_v<long double>;
 // x along an axis, at places that broadcast against it. They are clamped, and need not be whole.
 naive::array read_at(const naive::array& x, int axis, const naive::array& places) {
   naive::indices extents = x.shape;
-  for (int other = -std::ssize(places.shape); other < 0; ++other)
+  for (int other = -static_cast<int>(places.shape.size()); other < 0; ++other)
     if (other == axis || extents.end()[other] == 1) extents.end()[other] = places.extent(other);
   return naive::generate(extents, [&](naive::indices position) {
     const long double place = std::clamp<long double>(places.at(position).real(), 0, x.extent(axis) - 1);
@@ -106,7 +106,8 @@ TEST_CASE("indices of rank 2 replace an axis, or broadcast along the others") {
 TEST_CASE("interpolate at the ends, and beside values that are not finite") {
   const test_executor ex;
   const auto x = tensor_of(ex, {1, NAN, 3, INFINITY, INFINITY, 0.1F, 0.1F, 5});
-  const auto positions = tensor_of<double>(ex, {-INFINITY, 0, 0.5, 2, 2.5, 3, 3.5, 5 - 1e-15, 5, 5.3, 7, 1e300, NAN});
+  const auto positions =
+      tensor_of<double>(ex, {-HUGE_VAL, 0, 0.5, 2, 2.5, 3, 3.5, 5 - 1e-15, 5, 5.3, 7, 1e300, std::nan("")});
   CHECK(same(ph::to_vector(ex, ph::interpolate(x, positions)),
              {1, 1, NAN, 3, INFINITY, INFINITY, INFINITY, INFINITY, 0.1F, 0.1F, 5, 5, NAN}));
 }
@@ -191,7 +192,7 @@ TEST_CASE("running maxima of any width, in every mode") {
   for (const auto& [mode, name] : modes) {
     for (const index_t width : {1, 4, 31, 32, 65, 300}) {
       CAPTURE(width);
-      const index_t length = random.pick<index_t>({1, 20, 90});
+      const auto length = random.pick<index_t>({1, 20, 90});
       const auto rows = make_sample<float>(ex, random, ph::shape{2, length}, -1, 0.05);
       const auto columns = make_sample<float>(ex, random, ph::shape{length, 9}, -0.05, 1);
       const index_t before = width / 2, after = (width - 1) / 2;
