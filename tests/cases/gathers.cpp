@@ -248,10 +248,14 @@ TEST_CASE("the phase vocoder transforms the frames that it needs, and stores non
   const test_executor ex;
   dice random{5};
   const auto signal = make_sample<float>(ex, random, ph::shape{2, 40, 64});
-  const auto slower =
-      ph::phase_vocoder(ph::rfft(signal.tensor, ph::fixed<64>), 0.8, ph::framing{ph::fixed<64>, {.hop = 16}});
-  CHECK(error_of(ex, slower, stretched(naive::rfft(signal.array(), 64), 0.8, 16)) < 1e-5);
-  CHECK(ph::explain(slower).kernels == 1);
+  const ph::framing framing{ph::fixed<64>, {.hop = 16}};
+  const auto spectrum = ph::phase_vocoder(ph::rfft(signal.tensor, ph::fixed<64>), 0.8, framing);
+  CHECK(error_of(ex, spectrum, stretched(naive::rfft(signal.array(), 64), 0.8, 16)) < 1e-5);
+  CHECK(ph::explain(spectrum).kernels == 1);
+
+  const auto x = ramp(ex, ph::shape{624});  // 40 frames
+  const auto slower = ph::istft(ph::phase_vocoder(ph::stft(x, framing), 0.8, framing), framing);
+  CHECK(slower.size() == framing.samples(50));
 }
 
 }  // namespace gather_tests
