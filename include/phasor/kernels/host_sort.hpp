@@ -32,14 +32,27 @@ void sort_roughly(Entry* entries, Entry* spare, int count) {
     if (next[bucket] - begin > few) sort_roughly(entries + begin, spare, next[bucket] - begin);
 }
 
+// Counts what goes before each entry. That is quadratic, but takes no branch that depends on the data.
+template <class Entry>
+void sort_few(Entry* entries, Entry* spare, int count) {
+  for (int i = 0; i < count; ++i) spare[i] = entries[i];
+  for (int i = 0; i < count; ++i) {
+    int slot = 0;
+    for (int other = 0; other < i; ++other) slot += spare[other].key <= spare[i].key;
+    for (int other = i + 1; other < count; ++other) slot += spare[other].key < spare[i].key;
+    entries[slot] = spare[i];
+  }
+}
+
 template <class Entry>
 void sort_stably(Entry* entries, Entry* spare, int count) {
+  if (count <= 48) return sort_few(entries, spare, count);
   sort_roughly(entries, spare, count);
   for (int i = 1; i < count; ++i) {
     const Entry moved = entries[i];
-    int place = i;
-    for (; place > 0 && moved.key < entries[place - 1].key; --place) entries[place] = entries[place - 1];
-    entries[place] = moved;
+    int slot = i;
+    for (; slot > 0 && moved.key < entries[slot - 1].key; --slot) entries[slot] = entries[slot - 1];
+    entries[slot] = moved;
   }
 }
 

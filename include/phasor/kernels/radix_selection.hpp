@@ -1,6 +1,7 @@
 // Finding the value of a given rank in very long lines, a digit of its key at a time. A pass only counts, so any number
 // of blocks can share a line, and it is read once for each byte of its type.
 #pragma once
+#include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/median_kernel.hpp>
 #include <phasor/kernels/order_keys.hpp>
 
@@ -145,12 +146,46 @@ struct narrowing_kernel : selection_pass<Lines> {
   }
 };
 
-// ---- On the host, a thread takes a line. It copies the values that are still in question once they are few enough.
+// ---- On the host, a thread takes a line.
+
+// Calls f(value, bin) for each value. The bins are found a chunk at a time, in vectors.
+template <class Real, class F>
+void for_each_bin(const digit_search<Real>& search, int pass, const Real* values, index_t stride, int count,
+                  const F& f) {
+  constexpr int chunk = 512;
+  Real adjacent[chunk];
+  int bins[chunk];
+  for (int done = 0; done < count; done += chunk) {
+    const int size = lesser(count - done, chunk);
+    for (int i = 0; i < size && stride != 1; ++i) adjacent[i] = values[(done + i) * stride];
+    const Real* const from = stride == 1 ? values + done : adjacent;
+    for_each_index(size, [search, pass, from, to = &bins[0]](index_t i) { to[i] = search.bin_of(from[i], pass); });
+    for (int i = 0; i < size; ++i) f(from[i], bins[i]);
+  }
+}
+
+// Once the values that are still in question are few enough, it goes on with a copy of them.
+template <class Real>
+in_order<Real> selected(const Real* values, index_t stride, int count, int below) {
+  using search_type = digit_search<Real>;
+  constexpr int most_held = 4096, few = 8;
+  Real held[most_held + 1];
+  search_type search{};
+  for (int pass = 0;; ++pass) {
+    int counts[search_type::bins]{}, kept = 0;
+    for_each_bin(search, pass, values, stride, count, [&](Real /*value*/, int bin) { ++counts[bin]; });
+    const int left = search.narrow(counts, below);
+    if (search.nans > 0 || pass + 1 == search_type::passes) return search.result();
+    if (left > most_held) continue;
+    for_each_bin(search, pass + 1, values, stride, count,
+                 [&](Real value, int bin) { held[kept] = value, kept += bin != search_type::of_others; });
+    if (left <= few) return bisected<Real>(below - search.passed[0], held, 0, left);
+    values = held, stride = 1, count = left;
+  }
+}
 
 template <class Lines>
 struct selection_loop : Lines {
-  using Real = typename Lines::real;
-
   index_t tasks() const { return ceil_div(this->end - this->first, lines_in_task()); }
   static constexpr std::size_t work_bytes() { return 0; }
 
@@ -158,31 +193,12 @@ struct selection_loop : Lines {
     const index_t begin = this->first + task * lines_in_task();
     for (index_t line = begin; line < lesser(begin + lines_in_task(), this->end); ++line) {
       const coords<Lines::rank> start = this->start_of(line);
-      this->finish(start, find(this->from.address(start), this->stride, this->length, this->statistic.below));
+      this->finish(start, selected(this->from.address(start), this->stride, this->length, this->statistic.below));
     }
   }
 
  private:
   index_t lines_in_task() const { return ceil_div<index_t>(1 << 15, this->length); }
-
-  static in_order<Real> find(const Real* values, index_t step, int count, int below) {
-    constexpr int most_held = 4096, few = 16;
-    Real held[most_held + 1];
-    digit_search<Real> search{};
-    for (int pass = 0;; ++pass) {
-      int counts[search.bins]{};
-      for (int i = 0; i < count; ++i) ++counts[search.bin_of(values[i * step], pass)];
-      const int left = search.narrow(counts, below);
-      if (search.nans > 0 || pass + 1 == search.passes) return search.result();
-      if (left > most_held) continue;
-      for (int i = 0, kept = 0; i < count; ++i) {
-        const Real value = held[kept] = values[i * step];
-        kept += search.bin_of(value, pass + 1) != search.of_others;
-      }
-      if (left <= few) return bisected<Real>(below - search.passed[0], held, 0, left);
-      values = held, step = 1, count = left;
-    }
-  }
 };
 
 // ---- Choosing among them. `run` is as in passes.hpp.
