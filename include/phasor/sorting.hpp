@@ -1,5 +1,4 @@
-// phasor.hpp, with sort, argsort, top_k and quantile. Under nvcc it includes CUB's radix sort, which is slow to
-// compile.
+// phasor.hpp, with sort, argsort, top_k and quantile. Under nvcc it also includes CUB's radix sort.
 #pragma once
 #include <phasor/phasor.hpp>
 

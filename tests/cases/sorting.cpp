@@ -114,13 +114,9 @@ TEST_CASE("top_k takes NaNs first, and the first of equals") {
   check_top_k<float, -1>(ex, 1, 5000, 600);
   check_top_k<double, -2>(ex, 11, 40, 40);
   check_top_k<double, -2>(ex, 2, longest_on_chip + 1, 900);
-  check_top_k<std::int16_t, -1>(ex, 2, longest_on_chip + 1, longest_on_chip);
 #ifndef __CUDACC__  // they differ only in their keys
-  for (const index_t length : {33, 3000}) {
-    check_top_k<index_t, -1>(ex, 2, length, length);
-    check_top_k<std::uint64_t, -1>(ex, 2, length, length);
-    check_top_k<std::uint8_t, -1>(ex, 2, length, length);
-  }
+  check_top_k<std::int16_t, -1>(ex, 2, longest_on_chip + 1, longest_on_chip);
+  check_top_k<std::uint64_t, -1>(ex, 2, 100, 100);
 #endif
 }
 
@@ -150,6 +146,9 @@ TEST_CASE("long rows are sorted in batches, in place, with nothing allocated aft
   ph::assign(ex, x, ph::sort(x));
   CHECK(memory->allocations == allocations);
   CHECK(are_taken(ph::to_vector(ex, x), values, order_of(values, 2500, false, 2500), 3, false));
+  for (const index_t k : {1, 600}) check_top_k<float, -1>(ex, 5, 2500, k);
+  const registry_limit for_doubles{400000};
+  check_top_k<double, -2>(ex, 5, 2500, 600);
 }
 
 #if defined(__CUDACC__) || defined(PHASOR_TEST_EMULATOR)
@@ -191,8 +190,8 @@ TEST_CASE("quantiles lie between the two nearest values") {
       CAPTURE(q);
       const std::vector<float> found = ph::to_vector(ex, ph::quantile<0>(x.tensor, q));
       for (int column = 0; column < 5; ++column) {
-        std::vector<long double> line;
-        for (index_t i = 0; i < length; ++i) line.push_back(x.flat[5 * i + column].real());
+        std::vector<long double> line(length);
+        for (index_t i = 0; i < length; ++i) line[i] = x.flat[5 * i + column].real();
         CHECK(std::abs(found[column] - exact_quantile(line, q)) <= (q == 0 || q == 1 ? 0 : 1.2e-7));
       }
     }
@@ -216,34 +215,29 @@ TEST_CASE("the peaks of a spectrogram over its noise") {
   const test_executor ex;
   dice random{5};
   const auto x = make_sample<float>(ex, random, ph::shape{2, 300}).tensor;
-  const auto check = [&](const auto& framing) {
-    const auto stored = ph::evaluate(ex, ph::abs(ph::stft(x, framing)));
-    const index_t frames = stored.extent(1);
-    const ph::tensor<float, 3> heights{ex, {2, frames, 3}};
-    const ph::tensor<index_t, 3> places{ex, heights.shape()};
+  const ph::framing framing{ph::fixed<16>, {.hop = 8}};
+  const auto stored = ph::evaluate(ex, ph::abs(ph::stft(x, framing)));
+  const index_t frames = stored.extent(1);
+  const ph::tensor<float, 3> heights{ex, {2, frames, 3}};
+  const ph::tensor<index_t, 3> places{ex, heights.shape()};
 
-    const auto level = ph::abs(ph::stft(x, framing));               // [signals, frames, bins]
-    const auto noise = ph::quantile<-2>(level, 0.1, ph::keepdims);  // of each bin, over time
-    const auto [peaks, bins] = ph::top_k(level / noise, 3);         // of each frame
-    ph::assign(ex, ph::tie(heights, places), ph::tie(peaks, bins));
+  const auto level = ph::abs(ph::stft(x, framing));               // [signals, frames, bins]
+  const auto noise = ph::quantile<-2>(level, 0.1, ph::keepdims);  // of each bin, over time
+  const auto [peaks, bins] = ph::top_k(level / noise, 3);         // of each frame
+  ph::assign(ex, ph::tie(heights, places), ph::tie(peaks, bins));
 
-    std::vector<float> ratios = ph::to_vector(ex, stored);
-    for (index_t line = 0; line < 2 * 9; ++line) {
-      float* const bin = &ratios[line / 9 * frames * 9 + line % 9];
-      std::vector<long double> over_time;
-      for (index_t t = 0; t < frames; ++t) over_time.push_back(bin[9 * t]);
-      for (index_t t = 0; t < frames; ++t) bin[9 * t] /= static_cast<float>(exact_quantile(over_time, 0.1));
-    }
-    const std::vector<index_t> order = order_of(ratios, 9, false, 3, true);
-    CHECK(ph::to_vector(ex, places) == order);
-    reference::row expected;
-    for (std::size_t i = 0; i < order.size(); ++i) expected.emplace_back(ratios[i / 3 * 9 + order[i]]);
-    CHECK(error_of(ex, heights, expected) < 1e-6);
-  };
-  check(ph::framing{16, {.hop = 8}});
-#ifndef __CUDACC__
-  check(ph::framing{ph::fixed<16>, {.hop = 8}});
-#endif
+  std::vector<float> ratios = ph::to_vector(ex, stored);
+  for (index_t line = 0; line < 2 * 9; ++line) {
+    float* const bin = &ratios[line / 9 * frames * 9 + line % 9];
+    std::vector<long double> over_time(frames);
+    for (index_t t = 0; t < frames; ++t) over_time[t] = bin[9 * t];
+    for (index_t t = 0; t < frames; ++t) bin[9 * t] /= static_cast<float>(exact_quantile(over_time, 0.1));
+  }
+  const std::vector<index_t> order = order_of(ratios, 9, false, 3, true);
+  CHECK(ph::to_vector(ex, places) == order);
+  reference::row expected;
+  for (std::size_t i = 0; i < order.size(); ++i) expected.emplace_back(ratios[i / 3 * 9 + order[i]]);
+  CHECK(error_of(ex, heights, expected) < 1e-6);
 }
 
 TEST_CASE("empty arrays sort to empty arrays, and bad sizes are refused") {

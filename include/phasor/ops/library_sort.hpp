@@ -9,10 +9,10 @@ namespace phasor::detail {
 
 template <class Coding, class Key = typename Coding::key>
 struct encode_entry {
-  index_t first_place;  // of the batch
+  index_t first_number;  // of the batch; an element's number has its row above its position
 
-  PHASOR_DETAIL_INLINE pack<Key, Key> operator()(typename Coding::value_type value, index_t place) const {
-    const auto [key, tag] = Coding::encoded(value, place - first_place);
+  PHASOR_DETAIL_INLINE pack<Key, Key> operator()(typename Coding::value_type value, index_t number) const {
+    const auto [key, tag] = Coding::encoded(value, number - first_number);
     return {{key}, {tag}};
   }
 };
@@ -52,7 +52,7 @@ class library_sort_stage : public Rows {
     const int position_bits = significant_bits(length - 1);
     coords<rank> extents = this->to.extents;
     extents[-1] = index_t{1} << position_bits;
-    const index_evaluator<rank> places{packed_strides(extents)};
+    const index_evaluator<rank> numbers{packed_strides(extents)};
     extents[-1] = length;
     const coords<rank> strides = packed_strides(extents);
     const index_t origin = -first * length;
@@ -60,15 +60,12 @@ class library_sort_stage : public Rows {
     using Encoded = map_evaluator<pack<key, key>, encode_entry<coding>, decltype(this->source), index_evaluator<rank>>;
     worker.pointwise(
         destination<rank, key, key>{extents, {{{buffer(0), strides, origin}}, {{buffer(1), strides, origin}}}},
-        Encoded{{first << position_bits}, {{this->source}, {places}}}, {first * length, end * length});
+        Encoded{{first << position_bits}, {{this->source}, {numbers}}}, {first * length, end * length});
 
-    pair_sort<key> by_key{{buffer(0), buffer(2)},
-                          {buffer(1), buffer(3)},
-                          static_cast<int>((end - first) * length),
-                          0,
-                          coding::keys::bits};
+    const auto count = static_cast<int>((end - first) * length);
+    pair_sort<key> by_key{{buffer(0), buffer(2)}, {buffer(1), buffer(3)}, count, 0, coding::keys::bits};
     sort(by_key);
-    pair_sort<key> by_row{by_key.values, by_key.keys, by_key.count, position_bits + 1,
+    pair_sort<key> by_row{by_key.values, by_key.keys, count, position_bits + 1,
                           position_bits + 1 + significant_bits(end - first - 1)};
     if (end - first > 1) sort(by_row);
 

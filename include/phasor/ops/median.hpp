@@ -101,6 +101,7 @@ bool fills_in_passes(Run& run, const destination<Rank, V>& to,
   const index_t length = e.reach.line.length;
   if (length <= e.functor.longest_for_one_thread) return false;
   const auto& values = item<0>(e.operands).memory;
+  // A tile that is only being measured must allow for any number of lines.
   const element_range range = run.worker ? run.elements(to.extents) : element_range{0, INT32_MAX};
   select_in_passes(run, ranked_lines<V, Rank, Statistic>{to,
                                                          {values.data, trailing<Rank>(values.strides), values.origin},
@@ -165,7 +166,8 @@ auto median_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetri
   else return detail::filtered<Axis>("median_filter", search, x, width / 2, (width - 1) / 2, mode);
 }
 
-/// NumPy's median along one axis, which is dropped unless `keepdims` follows.
+/// NumPy's median along one axis, which is dropped unless `keepdims` follows. An axis that is empty or has more than
+/// 2^29 elements is a `shape_error`.
 template <int Axis = -1, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto median(const X& x, Keep choice = {}) {
   return detail::ranked_along<Axis>(x, choice, [](int count) { return detail::middle{{{}, count / 2}}; });
