@@ -9,7 +9,8 @@ namespace phasor::detail {
 template <int Sections, int Bytes, class Real>
 void filter_lanes(const biquad<Real>* sections, Real* states, Real* samples, int steps) {
   using Lanes = lanes<Real, Bytes>;
-  using vector = typename Lanes::vector;
+  // NOLINTNEXTLINE(modernize-use-using): unlike that of Lanes, it has the alignment that a deduced type assumes
+  typedef Real vector __attribute__((vector_size(Bytes), aligned(Bytes)));
   compiled_for(constant<Bytes>{}, [=] {
     biquad<Real> filters[Sections];
     vector state[2 * Sections];
