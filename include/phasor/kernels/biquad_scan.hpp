@@ -129,6 +129,7 @@ struct cascade_kernel : Job {
   int row_bits;                      // a block has 2^row_bits adjacent rows
   int segment_bits;
   coords<rank> grid;  // the blocks' rows, and the segments
+  index_t grid_rows;
   strided<state, rank + 1> starts{};
   bool finds_totals = false;
 
@@ -143,15 +144,16 @@ struct cascade_kernel : Job {
     row_bits = lesser(row_bits, ceil_log2(to.extents[-2]));
     while (shared_bytes() > 44 << 10) --row_bits;
     grid[-2] = ceil_div(grid[-2], index_t{1} << row_bits);
+    grid_rows = row_count(grid);
 
-    // The cuts depend on the shape alone, so every GPU gives the same bits.
+    // The cuts depend on the arrays alone, so every GPU gives the same bits.
     constexpr index_t enough_blocks = 256, wanted_blocks = 4096, most = segment_scan_kernel<V>::block_threads;
-    const index_t wanted = may_split && row_count(grid) < enough_blocks ? wanted_blocks / row_count(grid) : 1;
+    const index_t wanted = may_split && grid_rows < enough_blocks ? wanted_blocks / grid_rows : 1;
     segment_bits = greater(ceil_log2(ceil_div(length, lesser(wanted, most))), tile_bits - row_bits);
     grid[-1] = greater<index_t>(ceil_div(length, index_t{1} << segment_bits), 1);
   }
 
-  PHASOR_DETAIL_INLINE index_t blocks() const { return grid_rows() * grid[-1]; }
+  PHASOR_DETAIL_INLINE index_t blocks() const { return grid_rows * grid[-1]; }
   int shared_bytes() const {
     return static_cast<int>(sizeof(V) * block_threads * pitch +
                             (sizeof(state) * (2 * warps + section_count) << row_bits));
@@ -196,13 +198,6 @@ struct cascade_kernel : Job {
   }
 
  private:
-  PHASOR_DETAIL_INLINE index_t grid_rows() const {
-    index_t rows = 1;
-    PHASOR_DETAIL_UNROLL
-    for (int axis = 0; axis + 1 < rank; ++axis) rows *= grid[axis];
-    return rows;
-  }
-
   template <class Block>
   PHASOR_DETAIL_DEVICE static V* staged(const Block& block) {
     return reinterpret_cast<V*>(block.shared());
