@@ -106,8 +106,8 @@ TEST_CASE_TEMPLATE("sections with a state, for rows of every length", T, float, 
   const double limit = sizeof(T) == 4 ? 2e-6 : 5e-15;
   const ph::iir_filter filter = ph::butterworth(3, {.low = 0.05, .high = 0.4});
   for (const auto& [rows, length] : {std::pair{0, 5}, {2, 0}, {1, 1}, {35, 33}, {3, 700}, {1, 4096}, {2, 8193}}) {
-    CAPTURE(length);
     const auto x = make_sample<T, 2>(ex, random, {rows, length});
+    CAPTURE(x.tensor.extent(-1));
     auto [state, states] = make_sample<T, 3>(ex, random, {rows, 3, 2}, -0.01, 0.01);
     const reference::row expected = sosfilt(filter, length > 0 ? x.rows() : reference::rows(rows), states);
     const ph::tensor<T, 2> y{ex, x.tensor.shape()};
@@ -151,7 +151,8 @@ TEST_CASE("b and a of every kind") {
                                                  {comb(50, 0.5), comb(301, -0.99)},
                                                  {random.noise<double>(70), {2, -1, 0.5}}};
   for (const auto& [b, a] : filters) {
-    CAPTURE(b.size() + a.size());
+    const std::size_t coefficients = b.size() + a.size();
+    CAPTURE(coefficients);
     reference::row states;
     CHECK(error_of(ex, ph::iir_filter{b, a}(x.tensor), lfilter(b, a, x.rows(), states)) < 3e-6);
   }
