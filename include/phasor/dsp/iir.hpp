@@ -105,7 +105,7 @@ class iir_filter {
     return along<-1>(x, initial);
   }
 
-  /// Along another axis.
+  /// Along another axis. Up to four sections along the frames of a transform stay in its kernel.
   template <int Axis, expression X>
   auto along(const X& x) const {
     using namespace detail;
