@@ -1,6 +1,6 @@
 // matmul: products of small matrices, an element at a time, so that they fuse with the work around them.
 #pragma once
-#include <phasor/kernels/host_chunks.hpp>
+#include <phasor/kernels/host_loops.hpp>
 #include <phasor/ops/matrices.hpp>
 #include <phasor/ops/operators.hpp>
 
@@ -29,23 +29,39 @@ struct matmul_evaluator : no_runs<matmul_evaluator<V, A, B>> {
 
   template <class X, class Y>
   PHASOR_DETAIL_INLINE static V plus_product(V total, X x, Y y) {
-    return wrapping_add(total, convert<V>(multiply_elements{}(x, y)));
+    return wrapping_add(total, convert<V>(multiply_elements{}(x, full(y))));
   }
 };
 
-// The host adds up multiples of b's rows, in vectors. Each element has its terms in the same order.
+// The host takes a vector's worth of columns at a time, and adds a term to each row in turn, so that no sum waits for
+// the one before it.
 template <class V, class A, class B, int Rank>
-void evaluate_row(const matmul_evaluator<V, A, B>& e, const coords<Rank>& start, int count, V* values) {
-  const bool in_vectors = count >= host_step && item<1>(e.operands).is_run(start, count);
-  for (int i = 0; i < count; ++i) values[i] = in_vectors ? V{} : e.at(along_row(start, i));
-  coords<Rank> in_row = start, in_column = start;
-  for (int k = 0; in_vectors && k < e.terms; ++k) {
-    in_row[-1] = in_column[-2] = k;
-    for_each_element(item<1>(e.operands), in_column, 0, count,
-                     [values, factor = item<0>(e.operands).at(in_row)](index_t i, const auto& term) {
-                       assign_parts(values[i], matmul_evaluator<V, A, B>::plus_product(values[i], factor, term));
-                     });
-  }
+void evaluate_chunk(const matmul_evaluator<V, A, B>& e, const host_chunk<Rank>& chunk, V* values) {
+  if (chunk.count < host_step || !has_vectors()) return evaluate_each_row(e, chunk, values);
+  in_common_vectors([&] {
+    const A a = item<0>(e.operands);
+    const B b = item<1>(e.operands);
+    for (int done = 0; done < chunk.count; done += host_step) {
+      const int first = lesser(done, chunk.count - host_step);
+      split_array<V, host_step> totals[host_chunk_size / host_step];
+      for (int r = 0; r < chunk.rows; ++r) totals[r] = {};
+      coords<Rank> in_column = along_row(chunk.start, first);
+      for (int k = 0; k < e.terms; ++k) {
+        split_array<stored_t<typename B::value_type>, host_step> terms;
+        in_column[-2] = k;
+        for (int lane = 0; lane < host_step; ++lane) terms.set(lane, b.at(along_row(in_column, lane)));
+        for (int r = 0; r < chunk.rows; ++r) {
+          const auto factor = a.at(along_row(chunk.row(r), k - chunk.start[-1]));
+          PHASOR_DETAIL_OVER_LANES
+          for (int lane = 0; lane < host_step; ++lane)
+            totals[r].set(lane, e.plus_product(totals[r].get(lane), factor, terms.get(lane)));
+        }
+      }
+      for (int r = 0; r < chunk.rows; ++r)
+        for (int lane = 0; lane < host_step; ++lane)
+          assign_parts(values[r * chunk.count + first + lane], totals[r].get(lane));
+    }
+  });
 }
 
 template <class V, class A, class B>
