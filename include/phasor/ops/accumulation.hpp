@@ -4,8 +4,7 @@
 #include <phasor/core/arena.hpp>
 #include <phasor/expr/frames.hpp>
 #include <phasor/kernels/frame_loops.hpp>
-#include <phasor/kernels/recurrence.hpp>
-#include <phasor/kernels/reduction.hpp>
+#include <phasor/kernels/host_loops.hpp>
 
 namespace phasor::detail {
 
@@ -47,6 +46,47 @@ struct piece_ends {
     return (position[Axis] & (piece - 1)) == piece - 1;
   }
 };
+
+// On the host, a tile of wide frames has only a few, and fetching each state by itself would take longer than adding to
+// it. So a row's pieces are carried together, and then its totals.
+template <int Axis, int Rank, number V, class F, class Initial, class Inputs>
+  requires(Axis < -2)
+[[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void recur_on_this_thread(
+    const recurrence_stage<Axis, Rank, no_value, V, accumulating_step<V, F>, Initial, Inputs> stage,
+    element_range range) {
+  constexpr int width = 264;
+  const auto& [terms, ends] = item<1>(stage.operands).operands;
+  const chunking<Rank> chunks{stage.walks, range, width};
+  for (index_t index = 0; index < chunks.size(); ++index) {
+    const auto chunk = chunks.get(index, stage.walks);
+    auto walk = chunk.start;
+    walk[Axis] += stage.first_segment;
+    const time_span steps = stage.steps(walk);
+    V pieces[2 * width];
+    V* const totals = pieces + chunk.count;
+    void* const carried = stage.carried.address(walk);
+    const std::size_t bytes = 2 * sizeof(V) * chunk.count;
+    if (steps.begin > walk[Axis] * stage.segment) memcpy(static_cast<void*>(pieces), carried, bytes);
+    else
+      for (int i = 0; i < 2 * chunk.count; ++i) pieces[i] = stage.functor.identity;
+
+    auto start = walk;
+    for (start[Axis] = steps.begin; start[Axis] < steps.end; ++start[Axis]) {
+      for_each_element(terms.value, start, 0, chunk.count,
+                       [&pieces, add = stage.functor.combiner](index_t i, const auto& term) {
+                         assign_parts(pieces[i], call<V>(add, convert<V>(pieces[i]), convert<V>(term)));
+                       });
+      if (!ends.value.at(start)) continue;
+      for (int i = 0; i < chunk.count; ++i)
+        totals[i] = stage.functor.finished({std::exchange(pieces[i], stage.functor.identity), totals[i]});
+    }
+
+    if (stage.hands_on && steps.end == stage.span.end) memcpy(carried, pieces, bytes);
+    if (steps.end < lesser((walk[Axis] + 1) * stage.segment, stage.length)) continue;
+    for (int i = 0; i < chunk.count; ++i)
+      *stage.states.address(along_row(walk, i)) = stage.functor.finished({pieces[i], totals[i]});
+  }
+}
 
 template <class E>
 inline constexpr bool has_gathered_channels = false;
