@@ -1,7 +1,7 @@
 // The fused kernel for a formula that looks at other frames. It runs a time_program in one of two ways, with the same
 // instructions and so with the same results:
 //   on the chip   A block takes a run of one signal's frames, one for each group at a time. The windows are in shared
-//                 memory, and barriers lie between the steps.
+//                 memory, or if they spill in the block's own scratch, and barriers lie between the steps.
 //   in phases     Many blocks share a long span of each signal. The windows are in scratch, and each step is a launch.
 #pragma once
 #include <phasor/kernels/overlap_add_sink.hpp>
@@ -120,6 +120,7 @@ struct time_kernel {
     std::byte* const slots =
         (spilled ? spilled + block.index() * per_block.groups * slot_bytes : shared_slots) + in_block * slot_bytes;
 
+    const bool in_phases = work.phase != time_launch::every_phase;
     PHASOR_DETAIL_ROLLED
     for (index_t job = block.index(); job < work.signals * work.parts; job += block.count()) {
       const index_t signal = job / work.parts;
@@ -127,21 +128,21 @@ struct time_kernel {
       const crew<group<Design, Block>, Rank> all{g,
                                                  in_block,
                                                  per_block.groups,
-                                                 windows ? part : 0,
-                                                 windows ? static_cast<int>(work.parts) : 1,
+                                                 in_phases ? part : 0,
+                                                 in_phases ? static_cast<int>(work.parts) : 1,
                                                  start_of(work.first_signal + signal),
                                                  slots};
-      std::byte* const memory = windows ? windows + signal * signal_bytes : on_chip;
-      const int begin = static_cast<int>(work.span.begin) + (windows ? 0 : part * run);
+      std::byte* const memory = windows ? windows + (in_phases ? signal : block.index()) * signal_bytes : on_chip;
+      const int begin = static_cast<int>(work.span.begin) + (in_phases ? 0 : part * run);
       const auto end = static_cast<int>(lesser(begin + work.run, work.span.end));
-      const int stride = windows ? run : per_block.groups;
+      const int stride = in_phases ? run : per_block.groups;
       PHASOR_DETAIL_ROLLED
       for (int time = begin; time < end; time += lesser(stride, end - time))
         run_round(all, {memory,
                         work.first_signal + signal,
                         {time, time + lesser(stride, end - time)},
                         {time - stride, time},
-                        time == (windows ? static_cast<int>(whole.begin) : begin)});
+                        time == (in_phases ? static_cast<int>(whole.begin) : begin)});
     }
   }
 

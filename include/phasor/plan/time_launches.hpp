@@ -33,6 +33,7 @@ class time_plan {
   reason why_phases{};                           // empty on the chip
   index_t signals_at_once = 0, span_length = 0;  // in phases
   bool spills = false;
+  bool spills_windows = false;  // then there is one phase, run as on the chip by `signals_at_once` blocks
 
   [[gnu::noinline]] time_plan(const timeline& time, const design& of, index_t slot_bytes, const gpu_size& gpu,
                               std::size_t budget)
@@ -51,7 +52,7 @@ class time_plan {
     if (time.is_serial() && 2 * time.signals < multiprocessors_ && length > most_serial_frames)
       why_phases = {"a recurrence", "over so few signals would leave the GPU idle"};
     else if (spills || !fit_on_chip(length)) why_phases = {"the frames that it needs", "do not fit in shared memory"};
-    if (in_phases()) fit_phases(length, budget);
+    if (in_phases() && !fit_spilled_windows(length, budget)) fit_phases(length, budget);
   }
 
   bool in_phases() const { return why_phases.subject != nullptr; }
@@ -101,6 +102,20 @@ class time_plan {
     const index_t resident_warps = index_t{most_shared_ / per_block.shared_bytes} * per_block.threads / warp_size;
     return resident_warps >= least_resident_warps || time_.halo() <= design_.most_groups ||
            length <= most_serial_frames;
+  }
+
+  // Phases would give a sum over time only a thread for each line. Where that is of many channels, it is faster for
+  // each segment to keep its block, as long as there are enough of them, and to have its windows in the L2 cache.
+  bool fit_spilled_windows(index_t length, std::size_t budget) {
+    const auto is_sum = [](const time_window& window) -> index_t { return window.row_bytes == 0; };
+    if (spills || design_.most_groups == 1 || time_.halo() > 0 || time_.most(&time_window::channels) <= 1 ||
+        !time_.most(is_sum))
+      return false;
+    span_length = design_.most_groups;
+    per_block = design_.shape_with(design_.most_groups, slot_bytes_);
+    signals_at_once =
+        lesser(time_.signals * ceil_div(length, time_.period()), static_cast<index_t>(budget) / bytes_for(span_length));
+    return spills_windows = 2 * signals_at_once >= multiprocessors_ && per_block.shared_bytes <= most_shared_;
   }
 
   // As many signals as fit, since a recurrence has a thread for each line, and then as many frames.
@@ -159,6 +174,11 @@ time_plan plan_launches(Kernel& kernel, const timeline& time, const gpu_size& gp
 // Calls launch() for each phase of each span, with the kernel's work set to it.
 template <class Kernel, class Launch>
 void for_each_phase(Kernel& kernel, const timeline& time, const time_plan& plan, const Launch& launch) {
+  if (plan.spills_windows) {
+    kernel.most_blocks = plan.signals_at_once;
+    kernel.work = {0, time.signals, ceil_div(kernel.whole.size(), time.period()), kernel.whole, time.period()};
+    return launch();
+  }
   constexpr index_t enough_blocks = 4096;
   const index_t groups = plan.per_block.groups, threads = groups * Kernel::design::threads;
   for (index_t first = 0; first < time.signals; first += plan.signals_at_once) {
