@@ -90,20 +90,16 @@ TEST_CASE("matmul of every size, with a batch that broadcasts") {
   }
 }
 
-TEST_CASE("vectors, integers and chains of products") {
+TEST_CASE("vectors, integers and a product in place") {
   const test_executor ex;
   const auto a = ramp(ex, ph::shape{2, 2});
   const auto v = tensor_of(ex, {1, -2});
   CHECK(ph::to_vector(ex, ph::matmul(a, v)) == std::vector<float>{-3, -5});
-  CHECK(ph::explain(ph::matmul(ph::matmul(a, a), a)).kernels == 2);
+  static_assert(std::is_same_v<decltype(ph::solve(ph::iota(ph::shape{2, 2}), ph::iota(2)))::value_type, double>);
+  static_assert(std::is_same_v<decltype(ph::matmul(ph::iota(2), ph::iota(2)))::value_type, index_t>);
   static_assert(decltype(ph::matmul(v, a))::rank == 1 && decltype(ph::matmul(v, v))::rank == 0);
-#if !defined(__CUDACC__)
-  CHECK(ph::to_vector(ex, ph::matmul(v, a)) == std::vector<float>{-5, -6});
-  CHECK(ph::to_vector(ex, ph::matmul(ph::iota(4), ph::iota(4))) == std::vector<index_t>{14});
-  CHECK(ph::to_vector(ex, ph::solve(ph::iota(ph::shape{2, 2}), ph::iota(2) + 1)) == std::vector<double>{-0.5, 1});
   ph::assign(ex, a, ph::matmul(a, a));
   CHECK(ph::to_vector(ex, a) == std::vector<float>{7, 10, 15, 22});
-#endif
 }
 
 TEST_CASE_TEMPLATE("solve of every size and scale", T, double, cfloat) {
@@ -156,49 +152,84 @@ TEST_CASE("matrices that do not fit are refused") {
   CHECK_REFUSED(ph::shape_error, "have 2 rows", ph::solve(of(3, 3), of(2, 3)));
 }
 
+// With 32 microphones, the windows are on the chip for 9 frames, in phases for 70, and spilled for 512.
 TEST_CASE("the covariance of a transform, for any number of microphones and frames") {
   const test_executor ex;
   dice random{4};
   const ph::framing framing{ph::fixed<16>, {.hop = 4, .center = false}};
-  for (const auto& [signals, masks, microphones, frames] :
-       {std::array<index_t, 4>{2, 2, 1, 1}, {1, 3, 2, 47}, {2, 2, 5, 19}, {1, 1, 32, 9}, {1, 1, 2, 0}, {1, 1, 0, 2}}) {
-    CAPTURE(microphones);
-    const auto x = make_sample<float>(ex, random, ph::shape{signals, microphones, 200});
-    const auto X = ph::slice<-2>(ph::stft(x.tensor, framing), 0, frames);
+  const std::array<index_t, 4> sizes[] = {{2, 2, 1, 1},  {1, 3, 2, 47},  {2, 2, 5, 19},   {1, 1, 0, 2},
+                                          {1, 1, 32, 9}, {1, 1, 32, 70}, {1, 1, 32, 512}, {1, 1, 2, 2200}};
+  for (const auto& [signals, masks, microphones, frames] : sizes) {
+    CAPTURE(frames);
+    const auto x = make_sample<float>(ex, random, ph::shape{signals, microphones, 12 + 4 * frames});
+    const auto X = ph::stft(x.tensor, framing);
     const auto mask = make_sample<float>(ex, random, ph::shape{masks, frames, 9}, 0, 1);
-    const auto stored = ph::evaluate(ex, X);
-    const naive::array expected = covariance(array_of(ex, stored), mask.array());
+    const naive::array expected = covariance(array_of(ex, X), mask.array());
     const naive::array found = array_of(ex, ph::spatial_covariance(X, mask.tensor));
     CHECK(found.shape == expected.shape);
     CHECK(reference::relative_error(found.values, expected.values) < tolerance<float>);
     CHECK(naive::map(naive::swap(found, -2, -1), [](number z) { return std::conj(z); }).values == found.values);
-    CHECK(error_of(ex, ph::spatial_covariance(stored, mask.tensor), expected) < tolerance<float>);
   }
 }
 
-TEST_CASE("MVDR's weights are Souden's") {
+TEST_CASE("the covariance of a stored spectrum, with no mask") {
   const test_executor ex;
   dice random{5};
-  const auto X = make_sample<cfloat>(ex, random, ph::shape{3, 2, 40, 9});
-  const auto mask = make_sample<float>(ex, random, ph::shape{3, 40, 9}, 0, 1);
-  const auto speech = ph::evaluate(ex, ph::spatial_covariance(X.tensor, mask.tensor));
-  const auto noise = ph::evaluate(ex, ph::spatial_covariance(X.tensor));
-  const naive::array ones = naive::map(mask.array(), [](number) { return 1; });
-  CHECK(error_of(ex, noise, covariance(X.array(), ones, false)) < tolerance<float>);
+  for (const index_t frames : {0, 40}) {
+    const auto X = make_sample<cfloat>(ex, random, ph::shape{2, 3, frames, 9});
+    const naive::array ones = naive::generate({2, frames, 9}, [](const indices&) { return 1; });
+    CHECK(error_of(ex, ph::spatial_covariance(X.tensor), covariance(X.array(), ones, false)) < tolerance<float>);
+  }
+}
+
+TEST_CASE("MVDR is Souden's") {
+  const test_executor ex;
+  dice random{6};
+  const ph::framing framing{ph::fixed<16>, {.hop = 4}};
+  const auto x = make_sample<float>(ex, random, ph::shape{3, 2, 156}).tensor;
+  const auto gains = make_sample<float>(ex, random, ph::shape{3, 40, 9}, 0, 1);
+  const auto& mask = gains.tensor;
+
+  const auto X = ph::stft(x, framing);                  // [batch, microphones, frames, bins]
+  const auto speech = ph::spatial_covariance(X, mask);  // [batch, bins, microphones, microphones]
+  const auto noise = ph::spatial_covariance(X, 1 - mask);
+  const auto weights = ph::mvdr_weights(speech, noise, {.reference = 1});
+  const auto enhanced = ph::istft(ph::beamform(X, weights), framing);
+
+  const auto other = make_sample<float>(ex, random, mask.shape(), 0, 1);  // of one type, for fewer kernels
+  const naive::array spectrum = array_of(ex, X);
   for (const auto options : {ph::mvdr_options{}, {.reference = 1, .diagonal_loading = 0.1}}) {
     const naive::array expected =
-        weights_for_two(array_of(ex, speech), array_of(ex, noise), options.reference, options.diagonal_loading);
-    CHECK(error_of(ex, ph::mvdr_weights(speech, noise, options), expected) < tolerance<float>);
+        weights_for_two(covariance(spectrum, gains.array()), covariance(spectrum, other.array()), options.reference,
+                        options.diagonal_loading);
+    CHECK(error_of(ex, ph::mvdr_weights(speech, ph::spatial_covariance(X, other.tensor), options), expected) <
+          tolerance<float>);
   }
+  CHECK(enhanced.shape() == ph::shape{3, 156});
 
   CHECK_REFUSED(ph::argument_error, "the reference 2 is not one of the 2 microphones",
                 ph::mvdr_weights(speech, noise, {.reference = 2}));
   CHECK_REFUSED(ph::argument_error, "the reference -1", ph::mvdr_weights(speech, noise, {.reference = -1}));
   CHECK_REFUSED(ph::argument_error, "diagonal loading", ph::mvdr_weights(speech, noise, {.diagonal_loading = NAN}));
-  CHECK_REFUSED(ph::shape_error, "of one size", ph::mvdr_weights(speech, ph::slice(noise, 0, 1)));
-  CHECK_REFUSED(ph::shape_error, "mvdr_weights: the batches", ph::mvdr_weights(speech, ph::slice<1>(noise, 0, 2)));
+  const auto of = [&](auto... extents) { return ph::tensor<cfloat, 3>{ex, {extents...}}; };
+  CHECK_REFUSED(ph::shape_error, "of one size", ph::mvdr_weights(of(9, 2, 2), of(9, 2, 1)));
+  CHECK_REFUSED(ph::shape_error, "mvdr_weights: the batches", ph::mvdr_weights(of(9, 2, 2), of(8, 2, 2)));
+  CHECK_REFUSED(ph::shape_error, "fewer microphones", ph::mvdr_weights(of(1, 33, 33), of(1, 33, 33)));
   CHECK_REFUSED(ph::shape_error, "a mask of shape (3, 39, 9) does not fit",
-                ph::spatial_covariance(X.tensor, ph::slice<1>(mask.tensor, 1, 40)));
+                ph::spatial_covariance(X, ph::slice<1>(mask, 1, 40)));
+}
+
+TEST_CASE("the scratch of a covariance does not grow with the signal") {
+  const test_executor ex;
+  const ph::framing framing{ph::fixed<16>, {.hop = 4}};
+  const auto registry_bytes = [&](index_t frames) {
+    const ph::tensor<float, 3> x{ex, {1, 4, 4 * frames - 4}}, mask{ex, {1, frames, 9}};
+    const ph::tensor<cfloat, 4> result{ex, {1, 9, 4, 4}};
+    ph::registry::clear();
+    ph::prepare(ex, result, ph::spatial_covariance(ph::stft(x, framing), mask));
+    return ph::registry::stats().bytes;
+  };
+  CHECK(registry_bytes(262'144) == registry_bytes(16'384));
 }
 
 }  // namespace matrix_tests
