@@ -79,8 +79,9 @@ bool is_nan(number z) { return std::isnan(z.real()); }
 TEST_CASE("matmul of every size, with a batch that broadcasts") {
   const test_executor ex;
   dice random{1};
-  for (const auto& [m, k, n] : {std::array<index_t, 3>{1, 1, 1}, {2, 3, 4}, {5, 1, 9}, {3, 0, 2}, {32, 32, 32}}) {
-    CAPTURE(k);
+  for (const auto& size : {std::array<index_t, 3>{1, 1, 1}, {2, 3, 4}, {5, 1, 9}, {3, 0, 2}, {32, 32, 32}}) {
+    CAPTURE(size[1]);
+    const auto [m, k, n] = size;
     const auto a = make_sample<cfloat>(ex, random, ph::shape{2, 2, m, k});
     const auto b = make_sample<float>(ex, random, ph::shape{1, k, n});
     const auto fused = 2 * ph::matmul(ph::conj(a.tensor), b.tensor) + 1;
@@ -106,9 +107,10 @@ TEST_CASE_TEMPLATE("solve of every size and scale", T, double, cfloat) {
   using Real = ph::detail::precision_t<T>;
   const test_executor ex;
   dice random{2};
-  for (const auto& [batch, n, k] :
+  for (const auto& size :
        {std::array<index_t, 3>{70, 1, 3}, {70, 2, 1}, {35, 3, 5}, {9, 8, 8}, {3, 13, 2}, {1, 32, 32}}) {
-    CAPTURE(n);
+    CAPTURE(size[1]);
+    const auto [batch, n, k] = size;
     const double scale = n == 2 ? 1e-30 : n == 3 ? 1e30 : 1;
     const auto a = make_sample<T>(ex, random, ph::shape{batch, n, n}, -scale, scale);
     const auto b = make_sample<T>(ex, random, ph::shape{batch, n, k}, -scale, scale);
@@ -159,8 +161,9 @@ TEST_CASE("the covariance of a transform, for any number of microphones and fram
   const ph::framing framing{ph::fixed<16>, {.hop = 4, .center = false}};
   const std::array<index_t, 4> sizes[] = {{2, 2, 1, 1},  {1, 3, 2, 47},  {2, 2, 5, 19},   {1, 1, 0, 2},
                                           {1, 1, 32, 9}, {1, 1, 32, 70}, {1, 1, 32, 512}, {1, 1, 2, 2200}};
-  for (const auto& [signals, masks, microphones, frames] : sizes) {
-    CAPTURE(frames);
+  for (const auto& size : sizes) {
+    CAPTURE(size[3]);
+    const auto [signals, masks, microphones, frames] = size;
     const auto x = make_sample<float>(ex, random, ph::shape{signals, microphones, 12 + 4 * frames});
     const auto X = ph::stft(x.tensor, framing);
     const auto mask = make_sample<float>(ex, random, ph::shape{masks, frames, 9}, 0, 1);
