@@ -137,12 +137,13 @@ class note_taker {
     std::string steps;
     note_fused(kernel, steps);
     steps += message({kernel.sink.name, "; ", time.signals, time.signals == 1 ? " signal, " : " signals, "});
-    if (!plan.in_phases())
-      return add_stage(1, message({"fused over time: ", steps, plan.per_block.groups, " frames at a time in a block"}));
+    const auto in_blocks = message({"fused over time: ", steps, plan.per_block.groups, " frames at a time in a block"});
+    if (!plan.in_phases()) return add_stage(1, in_blocks);
     index_t launches = 0;
     for_each_phase(kernel, time, plan, [&] { ++launches; });
-    add_stage(launches,
-              message({"tiles of time: ", steps, plan.span_length, " frames at a time, with a launch for each step"}));
+    add_stage(launches, plan.spills_windows ? in_blocks
+                                            : message({"tiles of time: ", steps, plan.span_length,
+                                                       " frames at a time, with a launch for each step"}));
     const std::size_t bytes = plan.window_bytes() + (plan.spills ? kernel.spilled_bytes() : 0);
     notes.scratch_bytes += bytes;
     append(notes.reasons.back(),
