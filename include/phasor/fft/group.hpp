@@ -5,6 +5,7 @@
 //   shared()                       dynamic shared memory
 //   sync(site), sync_warp(site)    barriers
 //   shuffle(value, lane)           another lane's value
+//   add_atomically(counter, n)     to an int in shared or global memory
 #pragma once
 #include <phasor/fft/design.hpp>
 #include <phasor/fft/layout.hpp>

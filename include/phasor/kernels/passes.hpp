@@ -103,6 +103,13 @@ struct tile_passes : passes_over<typename Backend::tile_worker> {
     work_row_bytes += tile_row_bytes<V>(pitch);
     return {data, packed_strides(extents), -this->first * pitch};
   }
+  // Some evaluators have kernels of their own for some sizes, and say whether they used them.
+  template <class Destination, class Source>
+  void pointwise(const Destination& to, const Source& source) {
+    if constexpr (requires { fills_in_passes(*this, to, source); })
+      if (fills_in_passes(*this, to, source)) return;
+    passes_over<typename Backend::tile_worker>::pointwise(to, source);
+  }
   template <class E>
   strided<typename E::value_type, E::rank> also(const E& /*sibling*/) const {
     return {};
