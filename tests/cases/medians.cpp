@@ -106,4 +106,26 @@ TEST_CASE("the median of a long sorted row") {
   CHECK(ph::to_vector(ex, ph::median(ramp(ex, ph::shape{count}), ph::keepdims))[0] == (count + 1) / 2.0);
 }
 
+TEST_CASE("medians of long spectra are selected within each tile") {
+  const test_executor ex;
+  dice random{3};
+  const registry_limit small{2 << 20};  // so that the longer ones take more than one tile
+  for (const index_t length : {300, 32768}) {
+    const auto level = ph::abs(ph::rfft(make_sample<double>(ex, random, ph::shape{2, length}).tensor));
+    const std::vector<double> levels = ph::to_vector(ex, level), medians = ph::to_vector(ex, ph::median(level));
+    const index_t bins = length / 2 + 1;
+    for (int row = 0; row < 2; ++row) {
+      const std::vector<double> order = sorted<double>({levels.data() + row * bins, levels.data() + (row + 1) * bins});
+      CHECK(medians[row] == doctest::Approx(order[bins / 2]).epsilon(1e-13));
+    }
+    CHECK(ph::explain(ph::median(level)).stages[0].find(length == 300 ? "median" : "histogram") != std::string::npos);
+  }
+}
+
+TEST_CASE("a tile finds the median of a row once, and not for each element that it scales") {
+  const ph::tensor<float, 2> x{test_executor{}, {2, 3000}};
+  const ph::schedule plan = ph::explain(ph::rfft(x / ph::median(ph::abs(x), ph::keepdims)));
+  CHECK(plan.stages[0].starts_with("tiled: pointwise, median, pointwise, cuFFT"));
+}
+
 }  // namespace median_tests

@@ -79,7 +79,9 @@ concept may_prefer_passes = requires(const E& e) { e.op.prefers_passes(); } && (
 template <class Frames, class E, bool Fuses>
 constexpr bool needs_buffer() {
   if constexpr (reference_node<E>) return reaches<Frames, E, Fuses> && is_cheap<operand_type<E>>;
-  else return is_whole<E> || reaches<Frames, E, Fuses> || (E::needs.ends_kernel && needs_stages<E>);
+  else
+    return is_whole<E> || reaches<Frames, E, Fuses> ||
+           ((E::needs.ends_kernel || E::needs.one_per_row) && needs_stages<E>);
 }
 
 // The first value that a let stores, among those that E reaches elementwise; or void.
