@@ -94,13 +94,15 @@ function(phasor_add_cases program)
   target_link_libraries(emulated_${program} PRIVATE emulator sanitized)
 endfunction()
 
-phasor_add_cases(arrays elementwise index_views medians reductions shapes HOST unit/numbers.cpp unit/precision.cpp)
+phasor_add_cases(arrays elementwise index_views reductions shapes special_functions HOST unit/numbers.cpp unit/precision.cpp)
 phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
 phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
+phasor_add_cases(filters complex_signals iir resampling)
+phasor_add_cases(indexed gathers matrices medians sorting)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
 
 # ---- The emulator: what only it can show, and the cases in which sizes overflow or an expression outlives its operands.
