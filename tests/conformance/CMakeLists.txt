@@ -5,7 +5,7 @@ add_library(conformance_common STATIC runner/array.cpp runner/case.cpp runner/ke
 function(phasor_add_runner executor extension)
   phasor_unite(float ${executor}_float.${extension}
                runner/core_ops.cpp runner/convolution_ops.cpp runner/mask_ops.cpp runner/speech_ops.cpp
-               runner/main.cpp)
+               runner/filter_ops.cpp runner/array_ops.cpp runner/matrix_ops.cpp runner/complex_ops.cpp runner/main.cpp)
   phasor_unite(double ${executor}_double.${extension} runner/core_ops.cpp runner/convolution_ops.cpp)
   set_source_files_properties(${float} PROPERTIES COMPILE_DEFINITIONS CONFORMANCE_REAL=float)
   set_source_files_properties(${double} PROPERTIES COMPILE_DEFINITIONS CONFORMANCE_REAL=double)

@@ -58,5 +58,9 @@ template <>
 results run_convolution_op<double>(const test_case& c);
 results run_mask_op(const test_case& c);
 results run_speech_op(const test_case& c);
+results run_filter_op(const test_case& c);
+results run_array_op(const test_case& c);
+results run_matrix_op(const test_case& c);
+results run_complex_op(const test_case& c);
 
 }  // namespace conformance

@@ -24,6 +24,10 @@ conformance::results results_of(const test_case& c) {
   if (c.is("group", "core")) return is_double ? run_core_op<double>(c) : run_core_op<float>(c);
   if (c.is("group", "convolution")) return is_double ? run_convolution_op<double>(c) : run_convolution_op<float>(c);
   if (is_double) return {};
+  if (c.is("group", "filters")) return run_filter_op(c);
+  if (c.is("group", "arrays")) return run_array_op(c);
+  if (c.is("group", "matrices")) return run_matrix_op(c);
+  if (c.is("group", "complex")) return run_complex_op(c);
   const results found = run_mask_op(c);
   return found.empty() ? run_speech_op(c) : found;
 }
