@@ -30,7 +30,7 @@ namespace detail {
 // A trend that is not wanted is fitted to no samples, which gives zero and reads nothing.
 template <class Frames>
 auto detrended(const Frames& frames, detrend_mode kind) {
-  const index_t width = frames.extent(-1);
+  const auto width = frames.extent(-1);  // as an index_t, it would have every program instantiate the next line
   const auto time = (2 * iota(width) - (width - 1)) * 0.5;
   const double spread = static_cast<double>(width) * (static_cast<double>(width) * static_cast<double>(width) - 1) / 12;
   const auto fitted = [&](const auto& terms, bool wanted) { return slice(terms, 0, wanted ? width : 0); };

@@ -23,14 +23,15 @@ inline void parallel_for(index_t count, int threads, function_ref<void, int, ind
     }
   };
 
-  std::vector<std::thread> helpers;
-  helpers.reserve(static_cast<std::size_t>(threads - 1));
+  std::vector<std::thread> helpers(static_cast<std::size_t>(threads - 1));
   try {
-    for (int thread = 1; thread < threads; ++thread) helpers.emplace_back(work, thread);
+    for (int thread = 1; thread < threads; ++thread)
+      helpers[thread - 1] = std::thread{[&work, thread] { work(thread); }};
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do all the work
   }
   work(0);
-  for (std::thread& helper : helpers) helper.join();
+  for (std::thread& helper : helpers)
+    if (helper.joinable()) helper.join();
   if (failure) std::rethrow_exception(failure);
 }
 

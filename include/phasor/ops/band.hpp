@@ -55,15 +55,16 @@ struct alignas(16) band {
 // conflicts to those of the bands before it. Every executor then sums in that order.
 class band_orders {
  public:
-  explicit band_orders(index_t inputs) {
-    if (is_fixed_length(2 * (inputs - 1)))
-      lanes_ = lesser(choose_design<float>(static_cast<int>(inputs - 1), 0).threads, warp_size);
-  }
+  explicit band_orders(index_t inputs)
+      : lanes_{is_fixed_length(2 * (inputs - 1))
+                   ? lesser(choose_design<float>(static_cast<int>(inputs - 1), 0).threads, warp_size)
+                   : 0},
+        reads_(static_cast<std::size_t>(lanes_ > 0 ? inputs : 0)) {}
 
   [[gnu::cold]] band next(const band& upwards) {
     if (lanes_ == 0) return upwards;
-    if (static_cast<int>(together_.size()) == lanes_) together_.clear(), reads_.clear();
-    if (static_cast<int>(reads_.size()) < upwards.count) reads_.resize(static_cast<std::size_t>(upwards.count));
+    if (placed_ == lanes_) placed_ = terms_ = 0;
+    while (terms_ < upwards.count) reads_[terms_++] = {};
 
     const int choices = upwards.count > 0 && upwards.count % band_group == 0 ? 2 * band_group : 1;
     band best = upwards;
@@ -76,7 +77,7 @@ class band_orders {
     }
     for_each_new_word(best,
                       [](warp_read& read, int bank) { read.deepest = greater(read.deepest, ++read.words[bank]); });
-    together_.push_back(best);
+    together_[placed_++] = best;
     return best;
   }
 
@@ -104,15 +105,17 @@ class band_orders {
   void for_each_new_word(const band& own, const F& f) {
     for (int term = 0; term < own.count; ++term) {
       bool is_shared = false;
-      for (const band& other : together_) is_shared |= term < other.count && other.input(term) == own.input(term);
+      for (const band* other = together_; other != together_ + placed_; ++other)
+        is_shared |= term < other->count && other->input(term) == own.input(term);
       for (int row = 0; row < warp_size / lanes_ && !is_shared; ++row)
         f(reads_[term], (own.input(term) + row * banks_between_rows(lanes_)) % warp_size);
     }
   }
 
-  int lanes_ = 0;  // that share a row
-  std::vector<band> together_;
-  std::vector<warp_read> reads_;
+  int lanes_;                   // that share a row
+  int placed_ = 0, terms_ = 0;  // the bands that those have so far, and the terms of the widest
+  band together_[warp_size];
+  std::vector<warp_read> reads_;  // for each term
 };
 
 }  // namespace phasor::detail
