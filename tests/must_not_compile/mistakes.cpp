@@ -96,6 +96,14 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::tensor<float, 2>{{2, 3}};
 #elif defined(NO_FRAMING)               // pass a framing
   ph::evaluate(ex, ph::stft(x, 512, 128));
+#elif defined(REAL_INDICES)             // indices are integers
+  ph::evaluate(ex, ph::take(x, ph::iota(2) * 0.5));
+#elif defined(AXIS_OF_GATHER)           // write take<-1>
+  ph::evaluate(ex, ph::take(x, ph::iota(2), 0));
+#elif defined(RANK_OF_FILTER_STATE)     // initial state is a number, or an array
+  ph::butterworth(2, {.high = 0.1})(x, ph::iota(2));
+#elif defined(FILTER_AFTER_SIGNAL)      // the filter comes first
+  ph::filtfilt(x, ph::butterworth(2, {.high = 0.1}));
 #elif defined(COPIED_STATE)             // take the state by a reference
   ph::recur([](auto total, auto value) { return total += value; }, 0.0, x);
 #elif defined(NVCC_HOST_ONLY_FUNCTOR)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
