@@ -116,7 +116,7 @@ endforeach()
 # ---- Sweeps that are too long for CI.
 
 add_custom_target(more_compositions)
-foreach(seed RANGE 5 75 5)
+foreach(seed RANGE 6 76 5)
   foreach(test emulated_compositions_${seed} host_compositions_${seed})
     phasor_add_sweep(more_compositions ${test} cases/compositions.cpp)
     target_compile_definitions(${test} PRIVATE FIRST_SEED=${seed} SEEDS=5)

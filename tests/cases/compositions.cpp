@@ -6,7 +6,7 @@ namespace compositions_tests {
 
 #ifndef FIRST_SEED
 #define FIRST_SEED 0
-#define SEEDS 5
+#define SEEDS 6
 #endif
 
 namespace {
@@ -30,8 +30,13 @@ struct leak {
   }
 };
 
-constexpr unsigned kinds_of_step = 25,
-                   steps_in_chain = 5;  // beside its transforms; five seeds in a row draw every kind
+row leaked(row line) {
+  for (std::size_t i = 1; i < line.size(); ++i) line[i] += 0.5L * line[i - 1];
+  return line;
+}
+
+constexpr unsigned kinds_of_step = 30,
+                   steps_in_chain = 5;  // beside its transforms; six seeds in a row draw every kind
 
 enum class destination_is : unsigned char { apart, over_the_input, tied_to_the_input };
 
@@ -164,10 +169,7 @@ struct chain {
       expected = naive::filter(abs(expected), Axis, b, b, "constant", naive::median);
       return ph::median_filter<Axis>(abs(e), 2 * b + 1, ph::pad_mode::constant);
     } else if constexpr (Kind == 16) {
-      expected = naive::along(expected, Axis, extent, [](row line) {
-        for (std::size_t i = 1; i < line.size(); ++i) line[i] += 0.5L * line[i - 1];
-        return line;
-      });
+      expected = naive::along(expected, Axis, extent, leaked);
       return ph::recur<Axis>(leak{}, ph::complex<double>{}, e).values;
     } else if constexpr (Kind == 17 || Kind == 18) {
       expected = naive::fft(expected, Kind == 17 ? -2 : Axis, 6);
@@ -191,6 +193,37 @@ struct chain {
       return e * ph::median<0>(costly.tensor);
     } else if constexpr (Kind == 23) {
       return ph::slice<Axis>(ph::pad<Axis>(e, b, 0, ph::pad_mode::constant, NAN), b, ph::end);
+    } else if constexpr (Kind == 24) {
+      expected = naive::along(expected, Axis, extent + b, [&](const row& line) {
+        row picked;
+        for (index_t i = 0; i < extent + b; ++i) picked.push_back(line[(3 * i + a) % extent]);
+        return picked;
+      });
+      return ph::take<Axis>(e, (3 * ph::iota(extent + b) + a) % extent);
+    } else if constexpr (Kind == 25) {
+      expected = naive::along(expected, Axis, b, [&](const row& line) {
+        row halfway;
+        for (index_t i = 0; i < b; ++i)
+          halfway.push_back((line[std::min(i, extent - 1)] + line[std::min(i + 1, extent - 1)]) / 2.0L);
+        return halfway;
+      });
+      return ph::interpolate<Axis>(e, ph::iota(b) + 0.5);
+    } else if constexpr (Kind == 26) {
+      const index_t width = random.coin() ? b : 40;
+      expected = naive::filter(abs(expected), Axis, width / 2, (width - 1) / 2, "symmetric", naive::max);
+      return ph::maximum_filter<Axis>(abs(e), width);
+    } else if constexpr (Kind == 27) {
+      expected = naive::along(expected, Axis, extent, leaked);
+      return ph::iir_filter{{1.0}, {1.0, -0.5}}.along<Axis>(e);
+    } else if constexpr (Kind == 28) {
+      expected = naive::along(expected, Axis, 2 * extent, [&](row line) {
+        row doubled;
+        line.emplace_back(0);
+        for (index_t i = 0; i < extent; ++i)  // as in SciPy, a zero leads the taps, and passes a NaN on
+          doubled.insert(doubled.end(), {line[i] + 0.0L * line[i + 1], (line[i] + line[i + 1]) / 2.0L});
+        return doubled;
+      });
+      return ph::resampler{1, 2, ph::window{std::vector{0.25, 0.5, 0.25}}}.along<Axis>(e);
     } else {
       expected = {{other[0], 1, (other[1] - 1) * b + other[2]},
                   each_row(reference::split(expected.values, other[1] * other[2]), [&](const row& item) {
