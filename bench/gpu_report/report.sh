@@ -86,6 +86,8 @@ program   tests_frames    10%  cuda_frames
 program   tests_time      10%  cuda_time
 program   tests_speech    10%  cuda_speech
 program   tests_arrays    10%  cuda_arrays
+program   tests_filters   10%  cuda_filters
+program   tests_indexed   10%  cuda_indexed
 sanitized memcheck        15%  conformance_cuda  --report-api-errors no
 peer      torch           15%  bench_cuda
 sanitized racecheck       15%  conformance_cuda
@@ -100,6 +102,7 @@ program   tests_large      5%  cuda_spectral     --test-case="$large"
 example   denoise         10%  denoise
 example   vocoder         10%  vocoder
 example   neural_field    10%  neural_field
+example   time_stretch    10%  time_stretch
 peer      torchaudio      15%  bench_cuda
 peer      cupy            15%  bench_cuda
 peer      jax             15%  bench_cuda
