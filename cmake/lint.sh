@@ -2,7 +2,8 @@
 # Usage: lint.sh BUILD JOBS [FILE...]   Checks formatting and runs the linters, on all code or on these C++ sources.
 #
 # Most of clang-tidy's time would go on the library's instantiations, over again for each source. So only the
-# `witnesses` check the library; to the other sources it is a system header. PHASOR_LINT_ALL=1 makes every source one.
+# `witnesses` check the library. To the other sources it is a precompiled system header, with the planner of
+# unplanned.hpp. PHASOR_LINT_ALL=1 makes every source a witness.
 #
 # A source that needs an absent package is left out and named. PHASOR_LINT_INCLUDES lists more folders of headers.
 set -euo pipefail
@@ -47,6 +48,11 @@ if command -v nvcc >/dev/null; then
   cuda_flags+=" -DBENCH_CUFFTDX_SM=900"
 fi
 
+as_system="--system-header-prefix=phasor/ --no-system-header-prefix=phasor/interop/"
+unplanned=$build/lint/unplanned.pch
+# shellcheck disable=SC2086
+clang++-22 $flags $as_system -xc++-header -fpch-instantiate-templates cmake/unplanned.hpp -o "$unplanned"
+
 tidy() {
   local file=$1 own='-xc++ -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP' report
   [[ $file =~ ^tests/(unit|interop)/ ]] || own+=' -DPHASOR_TEST_EMULATOR'
@@ -55,7 +61,8 @@ tidy() {
     own=$cuda_flags
   fi
   if [[ ! ${PHASOR_LINT_ALL:-} && " $witnesses " != *" $file "* ]]; then
-    own+=" --system-header-prefix=phasor/ --no-system-header-prefix=phasor/interop/"
+    own+=" $as_system"
+    [[ $file == */interop/* || $file == *.cu ]] || own+=" -include-pch $unplanned"
   fi
   # shellcheck disable=SC2086 # lists of words
   report=$(clang-tidy-22 --quiet --config-file=.clang-tidy "$file" -- $flags $own 2>&1) && return
@@ -85,7 +92,7 @@ if (($# == 0)); then
   set -- $(sources)
 fi
 export -f tidy is_foreign
-export flags cuda_flags witnesses
+export flags cuda_flags witnesses as_system unplanned
 # shellcheck disable=SC2016
 printf '%s\n' "$@" | xargs --max-procs="$jobs" -n1 bash -c 'tidy "$0"'
 echo "lint: clean"

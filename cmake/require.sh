@@ -22,6 +22,7 @@ for need in "$@"; do
     linters)
       program clang-format-19 clang-format-19
       program clang-tidy-22 clang-tidy-22
+      program clang++-22 clang-22
       program pkg-config pkg-config
       python3 -c 'import ensurepip' &>/dev/null || missing+=(python3-venv)
       ;;
