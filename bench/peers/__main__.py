@@ -17,8 +17,6 @@ import numpy as np
 
 from .formulas import Array, Formula, Library, Sizes
 
-# How far a result may be from phasor's. PyTorch's CTC adds logarithms in the thousands in float32.
-TOLERANCES = {"griffin_lim": 1e-3, "ctc_loss": 1e-2}
 CHECKED_ITERATIONS = 2
 
 
@@ -77,7 +75,7 @@ def measure(library: Library, case: dict[str, Any], samples: int) -> dict[str, A
     timed = ways(size)
     checked = ways(replace(size, iterations=CHECKED_ITERATIONS)) if size.iterations else timed
     error = float(np.max([error_of(library, way(**inputs), read(case, "result")) for way in checked]))
-    if not error <= TOLERANCES.get(kind, 1e-4):
+    if not error <= library.tolerance(kind):
         raise ValueError(f"wrong result: the error is {error:.1e}")
     timings = [time_calls(library, partial(way, **inputs), samples) for way in timed]
     return min(timings, key=lambda timing: timing["time_us"]) | {"error": error}

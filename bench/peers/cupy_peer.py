@@ -1,9 +1,10 @@
 """CuPy, with an elementwise kernel where NumPy's way would make several passes."""
 
 import cupy
+import cupyx.scipy.signal
 import numpy as np
 
-from .formulas import Array, Library
+from .formulas import Array, Library, SignalFormulas, Sizes
 
 
 class Cupy(Library):
@@ -18,6 +19,9 @@ class Cupy(Library):
         )
         body = "power = z.real() * z.real() + z.imag() * z.imag();"
         self.power_kernel = cupy.ElementwiseKernel("complex64 z", "float32 power", body, "to_power")
+
+    def formulas(self, size: Sizes) -> object:
+        return SignalFormulas(self, size, cupyx.scipy.signal)
 
     def download(self, values: Array) -> np.ndarray:
         return cupy.asnumpy(values)

@@ -18,6 +18,10 @@ WIENER_SMOOTHING = 0.98
 SMOOTHED_FRAMES = 5
 PCEN_WEIGHT, PCEN_EPSILON, PCEN_GAIN, PCEN_BIAS = 0.025, 1e-6, 0.98, 2.0
 
+# As in workloads/filters.cpp.
+FROM_RATE, TO_RATE = 44100, 16000
+LOW_PASS = {"N": 8, "Wn": 2000, "fs": 16000, "output": "sos"}
+
 Step = Callable[[Array, Array], tuple[Array, Array]]
 
 
@@ -44,6 +48,10 @@ class Library:
 
     def wait_for(self, result: Array) -> None:
         pass
+
+    def tolerance(self, kind: str) -> float:
+        """How far a result may be from phasor's. PyTorch's CTC adds logarithms in the thousands in float32."""
+        return {"griffin_lim": 1e-3, "ctc_loss": 1e-2}.get(kind, 1e-4)
 
     def compile(self, function: Formula) -> Formula:
         return function
@@ -260,3 +268,18 @@ class Formulas:
         scale = self.ops.upload((1 / envelope[n // 2 : -n // 2]).astype(np.float32))
         inverse = self._inverse(window_length)
         return lambda spectrum: inverse(spectrum)[:, n // 2 : -n // 2] * scale
+
+
+class SignalFormulas(Formulas):
+    """For a library that has the functions of scipy.signal too."""
+
+    def __init__(self, library: Library, size: Sizes, signal: Any) -> None:
+        super().__init__(library, size)
+        self.signal = signal
+
+    def resample(self) -> Formula:
+        return lambda x: self.signal.resample_poly(x, TO_RATE, FROM_RATE, axis=-1)
+
+    def iir(self) -> Formula:
+        sections = self.signal.butter(**LOW_PASS).astype(np.float32)
+        return lambda x: self.signal.sosfilt(sections, x)

@@ -3,7 +3,18 @@
 import numpy as np
 import torch
 
-from .formulas import GRIFFIN_LIM_MOMENTUM, GRIFFIN_LIM_WINDOW, Array, Formula, Formulas, Library, Sizes, Step
+from .formulas import (
+    FROM_RATE,
+    GRIFFIN_LIM_MOMENTUM,
+    GRIFFIN_LIM_WINDOW,
+    TO_RATE,
+    Array,
+    Formula,
+    Formulas,
+    Library,
+    Sizes,
+    Step,
+)
 
 
 class TorchFormulas(Formulas):
@@ -124,6 +135,10 @@ class Transforms:
         ).to(self.device)
         return lambda magnitude: transform(magnitude.mT)
 
+    def resample(self) -> Formula:
+        transform = self.transforms.Resample(FROM_RATE, TO_RATE).to(self.device)
+        return lambda x: transform(x)
+
 
 class Torchaudio(Torch):
     def __init__(self, on_gpu: bool, threads: int) -> None:
@@ -134,6 +149,10 @@ class Torchaudio(Torch):
 
     def formulas(self, size: Sizes) -> object:
         return Transforms(self, size)
+
+    def tolerance(self, kind: str) -> float:
+        """It resamples with a shorter filter than SciPy's, which passes another part of the noise near the cutoff."""
+        return 0.1 if kind == "resample" else super().tolerance(kind)
 
 
 LIBRARIES = {"torch": Torch, "torch-compiled": CompiledTorch, "torchaudio": Torchaudio}
