@@ -1,10 +1,6 @@
 // Gathers, differences, running extremes and the phase vocoder, against naive loops in long double.
 #include <algorithm>
 #include <numbers>
-#include <phasor/dsp/filters.hpp>
-#include <phasor/dsp/phase_vocoder.hpp>
-#include <phasor/math/differences.hpp>
-#include <phasor/ops/gather.hpp>
 
 #include "support/testing.hpp"
 
@@ -205,6 +201,19 @@ TEST_CASE("running maxima of any width, in every mode") {
   }
   CHECK_REFUSED(ph::shape_error, "minimum_filter: the width", ph::minimum_filter(ramp(ex, ph::shape{3}), 0));
 }
+
+#ifndef __CUDACC__  // its passes are the kernels of the test above
+TEST_CASE("wide running maxima of spectra are built up within each tile") {
+  const test_executor ex;
+  dice random{6};
+  const index_t rows = on_host ? 300 : 3;  // which on the host is several tiles
+  const auto level = ph::abs(ph::rfft(make_sample<float>(ex, random, ph::shape{rows, 400}).tensor));
+  const auto stored = ph::evaluate(ex, ph::maximum_filter(level, 1));
+  for (const index_t width : {31, 32, 500})
+    CHECK(ph::to_vector(ex, ph::maximum_filter(level, width)) == ph::to_vector(ex, ph::maximum_filter(stored, width)));
+  CHECK(ph::explain(ph::maximum_filter(level, 32)).kernels > ph::explain(ph::maximum_filter(level, 31)).kernels);
+}
+#endif
 
 // On the host the ramp is several slabs long, and trying each neighbour would take minutes.
 TEST_CASE("a NaN spoils only the running maxima that reach it") {

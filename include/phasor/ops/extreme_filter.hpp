@@ -11,6 +11,7 @@ template <int Sign>
 struct running_extreme : builtin_functor {
   static constexpr const char* name = Sign > 0 ? "maximum_filter" : "minimum_filter";
   static constexpr bool takes_turns = true;
+  static bool prefers_passes(const filter_reach& reach) { return reach.width() > 31; }
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
@@ -48,68 +49,56 @@ struct running_extreme : builtin_functor {
   }
 };
 
-// A wide window over stored values is built up in passes, each of which joins four windows of the pass before.
-template <int Axis, int Sign>
-struct extreme_filter_op : filter_op<Axis, running_extreme<Sign>, false> {
-  static constexpr bool has_host_passes = true;
-  static constexpr index_t widest_for_one_pass = 31, slab_elements = 1 << 21;
+// The extremes of wide windows, from those of narrow ones. It does no harm that the last of the four overlap.
+template <int Axis, int Sign, class From>
+auto joined_windows(const From& from, const pad_map<-1>& line, index_t narrow, index_t wide) {
+  using Part = view_evaluator<pad_map<Axis>, From>;
+  const auto part = [&](index_t nth) {
+    const index_t before = line.before - lesser(nth * narrow, wide - narrow);
+    return Part{
+        {{}, before, 1, line.extent, line.length, line.begin, line.end, line.period, line.mirror}, {}, {{from}}};
+  };
+  return map_evaluator<typename From::value_type, running_extreme<Sign>, Part, Part, Part, Part>{
+      {}, {{part(0)}, {part(1)}, {part(2)}, {part(3)}}};
+}
 
-  index_t width() const { return this->around.before + 1 + this->around.after; }
-  bool prefers_passes() const { return width() > widest_for_one_pass; }
-
-  // The axis is taken a slab at a time, which bounds the scratch.
-  template <class Run, class E, int Rank, class V, class Operand>
-  void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Operand& operand) const {
-    const index_t length = to.extents[Axis];
-    const index_t slab = lesser(length, greater(slab_elements / (e.size() / length), 2 * width()));
-    coords<Rank> extents = to.extents;
-    extents[Axis] = slab + width() - 1;
-    strided<V, Rank> next = run.template scratch<V>(extents), spare = run.template scratch<V>(extents);
-    for (index_t first = 0; first < length; first += slab) {
-      memory_evaluator<V, Rank> from{operand.memory};
-      pad_map<-1> line = this->around.line;
-      line.before -= first;
-      for (index_t narrow = 1; narrow < width(); narrow *= 4, std::swap(next, spare)) {
-        const index_t wide = lesser(4 * narrow, width());
-        extents[Axis] = lesser(slab, length - first) + width() - wide;
-        destination<Rank, V> into{extents, {{wide < width() ? next : item<0>(to.arrays)}}};
-        if (wide == width()) item<0>(into.arrays).origin += first * item<0>(into.arrays).strides[Axis];
-        run.pointwise(into, joined(from, line, narrow, wide));
-        from = {{next.data, broadcast_strides(next.strides, extents)}};
-        line = pad_map<-1>::make(extents[Axis], 0, 0, extents[Axis], pad_mode::constant);
-      }
+// A wide window is built up in passes, each of which joins four windows of the pass before. The axis is taken a slab at
+// a time, which bounds the scratch.
+template <class Run, int Rank, class V, int Axis, int Sign, class Operand>
+bool fills_in_passes(Run& run, const destination<Rank, V>& to,
+                     const filter_evaluator<V, Axis, running_extreme<Sign>, Operand>& e) {
+  constexpr index_t slab_elements = 1 << 21;
+  if (!e.functor.prefers_passes(e.reach)) return false;
+  const auto& values = item<0>(e.operands).memory;
+  const index_t width = e.reach.width(), length = to.extents[Axis], lines = frame_size(to.extents) / length / run.rows;
+  const index_t slab = lesser(length, greater(slab_elements / greater<index_t>(lines, 1), 2 * width));
+  coords<Rank> extents = to.extents;
+  extents[Axis] = slab + width - 1;
+  strided<V, Rank> next = run.template scratch<V>(extents), spare = run.template scratch<V>(extents);
+  for (index_t first = 0; first < length; first += slab) {
+    memory_evaluator<V, Rank> from{{values.data, trailing<Rank>(values.strides), values.origin}};
+    pad_map<-1> line = e.reach.line;
+    line.before -= first;
+    for (index_t narrow = 1; narrow < width; narrow *= 4, std::swap(next, spare)) {
+      const index_t wide = lesser(4 * narrow, width);
+      extents[Axis] = lesser(slab, length - first) + width - wide;
+      destination<Rank, V> into{extents, {{wide < width ? next : item<0>(to.arrays)}}};
+      if (wide == width) item<0>(into.arrays).origin += first * item<0>(into.arrays).strides[Axis];
+      run.pointwise(into, joined_windows<Axis, Sign>(from, line, narrow, wide));
+      from = {{next.data, broadcast_strides(next.strides, extents), next.origin}};
+      line = pad_map<-1>::make(extents[Axis], 0, 0, extents[Axis], pad_mode::constant);
     }
   }
-
- private:
-  // The extremes of wide windows, from those of narrow ones. It does no harm that the last of the four overlap.
-  template <class From, class V = typename From::value_type>
-  static auto joined(const From& from, const pad_map<-1>& line, index_t narrow, index_t wide) {
-    using Part = view_evaluator<pad_map<Axis>, From>;
-    const auto part = [&](index_t nth) {
-      const index_t before = line.before - lesser(nth * narrow, wide - narrow);
-      return Part{
-          {{}, before, 1, line.extent, line.length, line.begin, line.end, line.period, line.mirror}, {}, {{from}}};
-    };
-    return map_evaluator<V, running_extreme<Sign>, Part, Part, Part, Part>{
-        {}, {{part(0)}, {part(1)}, {part(2)}, {part(3)}}};
-  }
-};
+  return true;
+}
 
 template <int Axis, int Sign, class X>
 auto extreme_filtered(const X& x, index_t width, pad_mode mode) {
-  static_assert(std::is_arithmetic_v<value_of<X>>,
-                "phasor: only real values have an order, so take abs() or real() first.");
-  if constexpr (!std::is_arithmetic_v<value_of<X>>) {
-    return refused<X>::see_the_error_above;
-  } else {
-    constexpr int axis = axis_from_end<Axis, X::rank>();
-    constexpr const char* name = running_extreme<Sign>::name;
-    require_at_least(1, width, name, "the width");
-    width = lesser(width, 2 * x.extent(axis) + 1);  // which sees all of the axis, and beyond it, from anywhere
-    const auto plain = filtered<axis>(name, running_extreme<Sign>{}, x, width / 2, (width - 1) / 2, mode);
-    return make_node(extreme_filter_op<axis, Sign>{plain.op}, as_node(x));
-  }
+  constexpr const char* name = running_extreme<Sign>::name;
+  require_at_least(1, width, name, "the width");
+  width = lesser(width, 2 * x.extent(axis_from_end<Axis, X::rank>()) + 1);  // which sees all, and beyond, from anywhere
+  if constexpr (!has_order<X>()) return refused<X>::see_the_error_above;
+  else return filtered<Axis>(name, running_extreme<Sign>{}, x, width / 2, (width - 1) / 2, mode);
 }
 
 }  // namespace detail

@@ -11,6 +11,8 @@ namespace detail {
 struct filter_reach {
   pad_map<-1> line;
   int before, after;
+
+  index_t width() const { return before + 1 + after; }
   bool operator==(const filter_reach&) const = default;
 };
 
@@ -136,7 +138,8 @@ void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<R
 // ---- The operation.
 
 // If it `Summarises`, it gives only the first element of each line, whose neighbours are all the others. A built-in
-// functor may hold tables, and then has a `lower` and an `operator==` of its own.
+// functor may hold tables, and then has a `lower` and an `operator==` of its own. One that `prefers_passes` for some
+// reaches has an overload of `fills_in_passes`, which serves both whole arrays and tiles.
 template <int Axis, class F, bool Summarises>
 struct filter_op {
   static constexpr const char* name = name_or<F>("filter");
@@ -145,7 +148,7 @@ struct filter_op {
                                    .result = gives::costly_elements,
                                    .one_per_row = Summarises && Axis == -1,
                                    .walks = Summarises ? 0 : Axis};
-  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
+  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>, has_host_passes = true;
   template <class Value>
   using result =
       typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const neighbours<stored_t<Value>>&>>>::type;
@@ -178,9 +181,26 @@ struct filter_op {
     else return with(functor);
   }
 
+  bool prefers_passes() const
+    requires(!fixes_precision && requires { F::prefers_passes(filter_reach{}); })
+  {
+    return F::prefers_passes(around);
+  }
+  template <class Run, class E, class Destination, class Operand>
+  void in_passes(Run& run, const E& e, const Destination& to, const Operand& operand) const {
+    fills_in_passes(run, to, lower(run, e, operand));
+  }
+
  private:
   static constexpr bool holds_tables = !fixes_precision && !std::is_trivially_copyable_v<F>;
 };
+
+template <class X>
+consteval bool has_order() {
+  static_assert(std::is_arithmetic_v<value_of<X>>,
+                "phasor: only real values have an order, so take abs() or real() first.");
+  return std::is_arithmetic_v<value_of<X>>;
+}
 
 template <int Axis, bool Summarises = false, class F, class X>
 auto filtered(const char* operation, const F& functor, const X& x, index_t before, index_t after, pad_mode mode) {

@@ -86,7 +86,7 @@ struct middle : rank_search {
 // A Statistic, such as `middle`, of all the neighbours.
 template <class Statistic>
 struct order_statistic : Statistic {
-  static constexpr index_t longest_for_one_thread = 128;
+  static bool prefers_passes(const filter_reach& reach) { return reach.line.length > 128; }
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
@@ -98,8 +98,7 @@ struct order_statistic : Statistic {
 template <class Run, int Rank, class V, int Axis, class Statistic, class Operand>
 bool fills_in_passes(Run& run, const destination<Rank, V>& to,
                      const filter_evaluator<V, Axis, order_statistic<Statistic>, Operand>& e) {
-  const index_t length = e.reach.line.length;
-  if (length <= e.functor.longest_for_one_thread) return false;
+  if (!e.functor.prefers_passes(e.reach)) return false;
   const auto& values = item<0>(e.operands).memory;
   // A tile that is only being measured must allow for any number of lines.
   const element_range range = run.worker ? run.elements(to.extents) : element_range{0, INT32_MAX};
@@ -108,29 +107,9 @@ bool fills_in_passes(Run& run, const destination<Rank, V>& to,
                                                          values.strides[Axis],
                                                          range.begin,
                                                          range.end,
-                                                         static_cast<int>(length),
+                                                         static_cast<int>(e.reach.line.length),
                                                          e.functor});
   return true;
-}
-
-// A filter that summarises each line.
-template <int Axis, class Statistic>
-struct order_statistic_op : filter_op<Axis, order_statistic<Statistic>, true> {
-  static constexpr bool has_host_passes = true;
-
-  bool prefers_passes() const { return this->around.line.length > this->functor.longest_for_one_thread; }
-
-  template <class Run, class E, class Destination, class Operand>
-  void in_passes(Run& run, const E& e, const Destination& to, const Operand& operand) const {
-    fills_in_passes(run, to, this->lower(run, e, operand));
-  }
-};
-
-template <class X>
-consteval bool has_order() {
-  static_assert(std::is_arithmetic_v<value_of<X>>,
-                "phasor: only real values have an order, so take abs() or real() first.");
-  return std::is_arithmetic_v<value_of<X>>;
 }
 
 // The statistic(count) of each line, for lines of so many values.
@@ -149,8 +128,8 @@ auto ranked_along(const X& x, Keep choice, const MakeStatistic& statistic) {
     if (count > longest)
       fail<shape_error>({Statistic::name, ": the extent of the axis must be at most ", longest, ", not ", count});
     const order_statistic<Statistic> functor{statistic(static_cast<int>(count))};
-    const auto plain = filtered<axis, true>(Statistic::name, functor, x, 0, count - 1, pad_mode::edge);
-    return with_dims<axis_bit(axis)>(make_node(order_statistic_op<axis, Statistic>{plain.op}, as_node(x)), choice);
+    const auto found = filtered<axis, true>(Statistic::name, functor, x, 0, count - 1, pad_mode::edge);
+    return with_dims<axis_bit(axis)>(found, choice);
   }
 }
 
