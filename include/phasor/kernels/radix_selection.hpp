@@ -3,7 +3,6 @@
 #pragma once
 #include <phasor/kernels/host_chunks.hpp>
 #include <phasor/kernels/median_kernel.hpp>
-#include <phasor/kernels/order_keys.hpp>
 
 namespace phasor::detail {
 

@@ -1,10 +1,10 @@
 // Finding the value of a given rank among many, by passes that each count them against a pivot.
 #pragma once
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <phasor/fft/design.hpp>
 #include <phasor/kernels/destination.hpp>
+#include <phasor/kernels/order_keys.hpp>
 
 namespace phasor::detail {
 
@@ -34,25 +34,9 @@ struct order_of {
 
   // A value from low up to, but not including, high, that halves the bit patterns between them.
   PHASOR_DETAIL_INLINE static T halfway(T low, T high) {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<T>((low >> 1) + (high >> 1) + (low & high & 1));
-    } else {
-      using Real = std::conditional_t<sizeof(T) == 4, float, double>;
-      using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-      const auto ordered = [](Bits bits) { return bits < 0 ? bits ^ order_of<Bits>::highest : bits; };  // and back
-      const Bits middle = order_of<Bits>::halfway(ordered(bits_as<Bits>(static_cast<Real>(low))),
-                                                  ordered(bits_as<Bits>(static_cast<Real>(high))));
-      const T value = bits_as<Real>(ordered(middle));
-      return low < value && value < high ? value : low;
-    }
-  }
-
- private:
-  template <class To, class From>
-  PHASOR_DETAIL_INLINE static To bits_as(From from) {
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
+    using keys = order_keys<T>;
+    const T value = keys::value(keys::of(low) + (keys::of(high) - keys::of(low)) / 2);
+    return value < high ? value : low;  // -0 is not below 0
   }
 };
 
