@@ -99,6 +99,14 @@ TEST_CASE("a NaN spoils only the running medians that reach it") {
   }
 }
 
+TEST_CASE("a median of zero is positive, whichever search finds it") {
+  const test_executor ex;
+  for (const index_t count : {3, 100, 200, 17000}) {
+    const auto zeros = tensor_of(ex, std::vector<float>(count, -0.0F));
+    CHECK(!std::signbit(ph::to_vector(ex, ph::median(zeros, ph::keepdims))[0]));
+  }
+}
+
 // A search that tried the values in turn would take hours.
 TEST_CASE("the median of a long sorted row") {
   const test_executor ex;

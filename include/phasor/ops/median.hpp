@@ -88,9 +88,14 @@ template <class Statistic>
 struct order_statistic : Statistic {
   static bool prefers_passes(const filter_reach& reach) { return reach.line.length > 128; }
 
+  // The searches differ in which zero they find, and the sum makes either positive.
+  template <class T>
+  PHASOR_DETAIL_INLINE T of(const in_order<T>& found, int count) const {
+    return Statistic::of(found, count) + T{0};
+  }
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
-    return this->of(this->find(around), around.before() + 1 + around.after());
+    return of(this->find(around), around.before() + 1 + around.after());
   }
 };
 
@@ -102,13 +107,10 @@ bool fills_in_passes(Run& run, const destination<Rank, V>& to,
   const auto& values = item<0>(e.operands).memory;
   // A tile that is only being measured must allow for any number of lines.
   const element_range range = run.worker ? run.elements(to.extents) : element_range{0, INT32_MAX};
-  select_in_passes(run, ranked_lines<V, Rank, Statistic>{to,
-                                                         {values.data, trailing<Rank>(values.strides), values.origin},
-                                                         values.strides[Axis],
-                                                         range.begin,
-                                                         range.end,
-                                                         static_cast<int>(e.reach.line.length),
-                                                         e.functor});
+  const strided<const V, Rank> from{values.data, trailing<Rank>(values.strides), values.origin};
+  using Lines = ranked_lines<V, Rank, order_statistic<Statistic>>;
+  select_in_passes(run, Lines{to, from, values.strides[Axis], range.begin, range.end,
+                              static_cast<int>(e.reach.line.length), e.functor});
   return true;
 }
 
