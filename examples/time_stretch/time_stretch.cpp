@@ -2,7 +2,6 @@
 #include "time_stretch.hpp"
 
 #include <chrono>
-#include <phasor/dsp/phase_vocoder.hpp>
 #include <phasor/phasor.hpp>
 
 namespace ph = phasor;
