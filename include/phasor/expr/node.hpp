@@ -10,8 +10,7 @@
 // One that gives a whole result has two functions in place of `lower`:
 //   in_group<Design, FrameRank>(e, operands...)   a step of the row kernel: see kernels/row_program.hpp
 //   in_passes(run, e, to, operands...)            kernels of its own: see kernels/passes.hpp
-// One that gives costly elements may have `in_passes` too, which a GPU runs if `prefers_passes()` at these sizes.
-// So does the host, if it `has_host_passes`.
+// One that gives costly elements may have `in_passes` too, which runs if it `prefers_passes()` at these sizes.
 #pragma once
 #include <cstring>
 #include <phasor/core/element.hpp>

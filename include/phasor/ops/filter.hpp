@@ -148,7 +148,7 @@ struct filter_op {
                                    .result = gives::costly_elements,
                                    .one_per_row = Summarises && Axis == -1,
                                    .walks = Summarises ? 0 : Axis};
-  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>, has_host_passes = true;
+  static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
   template <class Value>
   using result =
       typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const neighbours<stored_t<Value>>&>>>::type;

@@ -107,7 +107,7 @@ class lowering {
     } else if constexpr (is_costly<E> && slots_read<void, Source> == 0 && !reads_tile<Source>) {
       memory_evaluator<stored_t<typename E::value_type>, E::rank> array{};
       if (at.uses > most_repeats * static_cast<double>(e.size())) array = stored(e, at, it_is_broadcast);
-      else if constexpr (may_prefer_passes<E, fuses>)
+      else if constexpr (may_prefer_passes<E>)
         if (e.op.prefers_passes()) array = stored(e, at, it_has_long_lines);
       return stored_or<stored_t<typename E::value_type>, E::rank, Source>{array, {{computed<Scope>(e, at)}}};
     } else {

@@ -72,16 +72,17 @@ constexpr bool is_apart() {
   else return is_whole<E> && !stays_within<Frames, E, Fuses> && !can_loop_over<Frames, E>;
 }
 
-template <class E, bool Fuses>
-concept may_prefer_passes = requires(const E& e) { e.op.prefers_passes(); } && (Fuses || E::op_type::has_host_passes);
+template <class E>
+concept may_prefer_passes = requires(const E& e) { e.op.prefers_passes(); };
 
 // Whether a tile keeps E, which is a reference or is not cheap. Only a stage's own sink may add up the tile's buffers.
 template <class Frames, class E, bool Fuses>
 constexpr bool needs_buffer() {
   if constexpr (reference_node<E>) return reaches<Frames, E, Fuses> && is_cheap<operand_type<E>>;
+  else if constexpr (is_whole<E> || reaches<Frames, E, Fuses>) return true;
   else
-    return is_whole<E> || reaches<Frames, E, Fuses> ||
-           ((E::needs.ends_kernel || E::needs.one_per_row) && needs_stages<E>);
+    return needs_stages<E> &&
+           (E::needs.ends_kernel || E::needs.one_per_row || (may_prefer_passes<E> && E::needs.axes <= Frames::rank));
 }
 
 // The first value that a let stores, among those that E reaches elementwise; or void.

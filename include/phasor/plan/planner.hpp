@@ -185,7 +185,7 @@ class planner {
       plan(viewed_destination(exchange, to), shared_.storage().keep(turned(exchange, e)));
     } else {
       using V = typename E::value_type;
-      if constexpr (((is_whole<E> && !accumulates<E, fuses>) || may_prefer_passes<E, fuses>) &&
+      if constexpr (((is_whole<E> && !accumulates<E, fuses>) || may_prefer_passes<E>) &&
                     std::is_same_v<Destination, destination<E::rank, V>>) {
         const auto* const known = shared_.find<strided<V, E::rank>>(shared_values::everywhere, e);
         const strided<V, E::rank>& array = item<0>(to.arrays);
