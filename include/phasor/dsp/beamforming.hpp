@@ -95,7 +95,9 @@ auto mvdr_weights(const Speech& speech, const Noise& noise, const mvdr_options& 
       const auto loading = options.diagonal_loading * trace + (options.diagonal_loading > 0 ? 1e-8 : 0);
       return matrices + where(counting_along<-2>(microphones) == iota(microphones), loading, 0);
     });
-    const auto columns = let(solve(loaded, speech), [&](const auto& ratio) {
+    // The default loading is so slight that rounding could undo it.
+    const solve_op solver{.is_regular = options.diagonal_loading > 0};
+    const auto columns = let(of_matrices(solver, loaded, as_node(speech)), [&](const auto& ratio) {
       const auto trace = sum<-2, -1>(diagonal_of(ratio), keepdims);
       return where(iota(microphones) == options.reference, ratio / (trace + options.epsilon), 0);
     });

@@ -1,8 +1,11 @@
 // The arithmetic of Gaussian elimination. Nothing is squared before it is scaled, so the size of a matrix's elements
-// does not matter; and a row that repeats the pivot's cancels exactly, so that a singular matrix is seen to be one.
+// does not matter.
 #pragma once
 #include <cmath>
+#include <cstring>
+#include <limits>
 #include <phasor/core/complex.hpp>
+#include <phasor/core/host_math.hpp>
 
 namespace phasor::detail {
 
@@ -28,6 +31,41 @@ PHASOR_DETAIL_INLINE precision_t<V> pivot_size(V x) {
   if constexpr (nonreal<V>) return greater(std::abs(x.re), std::abs(x.im));
   else return std::abs(x);
 }
+
+// What should cancel in a singular matrix seldom leaves exactly 0. So each candidate for the pivot is compared with the
+// products that were subtracted from it, which no scaling of a row or a column can upset.
+template <class V, class Real = precision_t<V>>
+struct pivot_rule {
+  bool is_regular;  // the matrix is known not to be singular, so a pivot that cancels is raised, and not made 0
+  Real tolerance = std::numeric_limits<Real>::epsilon() * (is_regular ? Real{0.125} : 4);
+
+  // What rounding may have left of factor * above.
+  PHASOR_DETAIL_INLINE Real rounding_in(V factor, V above) const {
+    return rounded_product(tolerance * pivot_size(factor), pivot_size(above));
+  }
+  // The first step's `above` is exact, and so may its product be.
+  PHASOR_DETAIL_INLINE Real rounding_in_first(V factor, V above) const {
+    return chosen<Real>(!is_regular & is_power_of_two(factor), 0, rounding_in(factor, above));
+  }
+
+  PHASOR_DETAIL_INLINE V settled(V candidate, Real rounding) const {
+    const bool cancels = pivot_size(candidate) < rounding;
+    const Real left = chosen<Real>(is_regular, rounding, 0);
+    if constexpr (nonreal<V>) return {chosen(cancels, left, candidate.re), chosen<Real>(cancels, 0, candidate.im)};
+    else return chosen(cancels, left, candidate);
+  }
+
+ private:
+  static constexpr int fraction_bits = std::numeric_limits<Real>::digits - 1;
+
+  PHASOR_DETAIL_INLINE static bool is_power_of_two(Real x) {
+    using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+    Bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (bits & ((Bits{1} << fraction_bits) - 1)) == 0;
+  }
+  PHASOR_DETAIL_INLINE static bool is_power_of_two(complex<Real> z) { return is_power_of_two(z.re) & (z.im == 0); }
+};
 
 // NaN if the pivot is 0, and from there the NaN reaches every unknown.
 template <class V, class Real = precision_t<V>>

@@ -1,6 +1,5 @@
 // Small linear systems on the host. They are solved side by side, each in one lane of the vectors.
 #pragma once
-#include <phasor/core/host_math.hpp>
 #include <phasor/kernels/elimination.hpp>
 #include <phasor/kernels/host_loops.hpp>
 
@@ -13,12 +12,14 @@ struct systems_in_lanes {
   using lanes = split_array<V, most>;
   lanes* elements;
   int length, columns, count;
+  pivot_rule<V> rule;
 
   lanes* row(int r) const { return elements + r * columns; }
 
   // Leaves the unknowns in place of the right-hand sides.
   [[gnu::flatten, gnu::noinline]] PHASOR_DETAIL_SAME_BITS void solve() const {
     for (int step = 0; step < length; ++step) {
+      for (int r = step; step > 0 && r < length; ++r) settle(r, step);
       if (step + 1 < length) raise_pivots(step);
       for (int r = step + 1; r < length; ++r) {
         divide(row(r) + step, row(step) + step);
@@ -32,8 +33,24 @@ struct systems_in_lanes {
   }
 
  private:
+  using Real = precision_t<V>;
+
+  // A row's earlier columns hold its factors.
+  void settle(int r, int step) const {
+    Real rounding[most];
+    for_each_index(count, [&rounding, by = rule, factor = row(r), above = row(0) + step](int lane) {
+      rounding[lane] = by.rounding_in_first(factor->get(lane), above->get(lane));
+    });
+    for (int earlier = 1; earlier < step; ++earlier)
+      for_each_index(count, [&rounding, by = rule, factor = row(r) + earlier, above = row(earlier) + step](int lane) {
+        rounding[lane] += by.rounding_in(factor->get(lane), above->get(lane));
+      });
+    for_each_index(count, [&rounding, by = rule, x = row(r) + step](int lane) {
+      x->set(lane, by.settled(x->get(lane), rounding[lane]));
+    });
+  }
+
   void raise_pivots(int step) const {
-    using Real = precision_t<V>;
     Real largest[most], best[most];  // of one width, for the sake of the vectors
     for (int lane = 0; lane < most; ++lane) largest[lane] = -1, best[lane] = static_cast<Real>(step);
     for (int r = step; r < length; ++r)
@@ -44,7 +61,7 @@ struct systems_in_lanes {
       });
     for (int lane = 0; lane < count; ++lane) {
       lanes *const upper = row(step), *const lower = row(static_cast<int>(best[lane]));
-      for (int column = step; column < columns; ++column) {
+      for (int column = 0; lower != upper && column < columns; ++column) {
         const V displaced = upper[column].get(lane);
         upper[column].set(lane, lower[column].get(lane));
         lower[column].set(lane, displaced);
@@ -71,6 +88,7 @@ struct solve_loop {
 
   destination<Rank, V> to;
   pack<A, B> operands;
+  pivot_rule<V> rule;
   int length = static_cast<int>(to.extents[-2]), columns = length + static_cast<int>(to.extents[-1]);
   index_t systems = row_count(to.extents) / length;
   index_t in_task = batch::most * ceil_div(1024, length* columns);
@@ -82,7 +100,7 @@ struct solve_loop {
     const index_t end = lesser((task + 1) * in_task, systems);
     for (index_t first = task * in_task; first < end; first += batch::most) {
       const batch all{reinterpret_cast<typename batch::lanes*>(work), length, columns,
-                      static_cast<int>(lesser<index_t>(batch::most, end - first))};
+                      static_cast<int>(lesser<index_t>(batch::most, end - first)), rule};
       for_each_element(all, first, 0, length,
                        [from = item<0>(operands)](auto& element, int lane, const auto& position) {
                          element.set(lane, convert<V>(from.at(position)));

@@ -15,6 +15,7 @@ struct solve_kernel {
 
   destination<Rank, V> to;
   pack<A, B> operands;
+  pivot_rule<V> rule;
   int length = static_cast<int>(to.extents[-2]), sides = static_cast<int>(to.extents[-1]);
   int row_bits = bits_for(length), side_bits = bits_for(sides);
   index_t systems = row_count(to.extents) / length;
@@ -74,27 +75,34 @@ struct solve_kernel {
     }
   }
 
-  // Leaves each matrix upper triangular.
+  // Leaves each matrix upper triangular, with its factors below.
   template <class Block>
   PHASOR_DETAIL_DEVICE void eliminate(const Block& block, V* matrices) const {
     const int threads = 1 << row_bits, row = block.thread() & (threads - 1), top = block.thread() - row;
     const auto at = [system = matrices + top](int r, int column) -> V& { return system[column * pitch + r]; };
     const auto larger = [](const candidate& a, const candidate& b) { return b.size > a.size || a.size < 0 ? b : a; };
     PHASOR_DETAIL_ROLLED
-    for (int step = 0; step + 1 < length; ++step) {
-      const candidate own =
-          row >= step && row < length ? candidate{pivot_size(at(row, step)), row} : candidate{-1, step};
+    for (int step = 0; step < length; ++step) {
+      candidate own{-1, step};
+      if (row >= step && row < length) {
+        precision_t<V> rounding = step > 0 ? rule.rounding_in_first(at(row, 0), at(0, step)) : 0;
+        PHASOR_DETAIL_ROLLED
+        for (int earlier = 1; earlier < step; ++earlier)
+          rounding += rule.rounding_in(at(row, earlier), at(earlier, step));
+        own = {pivot_size(at(row, step) = rule.settled(at(row, step), rounding)), row};
+      }
+      if (step + 1 == length) break;
       const int best = block.shuffle(combine_lanes(block, own, larger, row, threads).row, top);
       block.sync_warp({});
       PHASOR_DETAIL_ROLLED
-      for (int column = step + row; column < length + sides; column += threads) {
+      for (int column = row; column < length + sides; column += threads) {
         const V displaced = at(step, column);
         at(step, column) = at(best, column);
         at(best, column) = displaced;
       }
       block.sync_warp({});
       if (row <= step || row >= length) continue;
-      const V factor = over_pivot(at(row, step), at(step, step));
+      const V factor = at(row, step) = over_pivot(at(row, step), at(step, step));
       PHASOR_DETAIL_UNROLL_BY_FOUR
       for (int column = step + 1; column < length + sides; ++column)
         at(row, column) = at(row, column) - rounded_product(factor, at(step, column));

@@ -13,6 +13,8 @@ struct solve_op {
   template <class A, class B, class Real = first_type_t<widest_t<precision_t<A>, precision_t<B>>, double>>
   using result = std::conditional_t<nonreal<A> || nonreal<B>, complex<Real>, Real>;
 
+  bool is_regular = false;  // see pivot_rule
+
   template <int RankA, int RankB>
   auto shape_of(const shape<RankA>& a, const shape<RankB>& b) const {
     if (a[-2] != a[-1]) fail<shape_error>({"solve: the matrices of shape ", a, " are not square"});
@@ -22,16 +24,16 @@ struct solve_op {
 
   template <class Run, class E, int Rank, class V, class A, class B>
   void in_passes(Run& run, const E& /*e*/, const destination<Rank, V>& to, const A& a, const B& b) const {
-    if constexpr (Run::fuses) run.worker->run(solve_kernel<V, Rank, A, B>{to, {{a}, {b}}});
-    else run.worker->run(solve_loop<V, Rank, A, B>{to, {{a}, {b}}});
+    if constexpr (Run::fuses) run.worker->run(solve_kernel<V, Rank, A, B>{to, {{a}, {b}}, {is_regular}});
+    else run.worker->run(solve_loop<V, Rank, A, B>{to, {{a}, {b}}, {is_regular}});
   }
 };
 
 }  // namespace detail
 
 /// The x for which `matmul(a, x)` is b, as in NumPy 2: a is [..., n, n], b is [..., n, k] or one vector [n], and the
-/// other axes broadcast. Integers are solved in double. A matrix that is singular, or holds a NaN, gives NaNs in its
-/// own result alone. Throws `shape_error` if the extents do not fit, or if n or k is above 32.
+/// other axes broadcast. Integers are solved in double. A matrix that is singular to within rounding, or holds a NaN,
+/// gives NaNs in its own result alone. Throws `shape_error` if the extents do not fit, or if n or k is above 32.
 template <expression A, expression B>
 auto solve(const A& a, const B& b) {
   using namespace detail;
