@@ -55,13 +55,13 @@ template <class E, bool Fuses>
 inline constexpr bool ends_a_stage =
     has_frames<E, Fuses> || !std::is_void_v<sink_of<E, Fuses>> || has_columns<E, Fuses>;
 
-// A group can also sum away a short axis of plain data, such as the branches of a polyphase filter.
+// A group can also sum away a short axis of data with no transform, such as the branches of a polyphase filter.
 template <class Frames, class E>
 inline constexpr bool can_loop_over = false;
 template <class Engine, int Rank, class Op, class Operand>
 inline constexpr bool can_loop_over<frames<Engine, Rank>, node<Op, Operand>> =
     !frames<Engine, Rank>::is_tiled && -Op::needs.loops_over > Rank&& Operand::rank > node<Op, Operand>::rank &&
-    !needs_stages<Operand>;
+    !has_transform<Operand>;
 
 // Whether E goes to scratch, in an earlier stage. That stage takes along all the work that it can fuse. `Frames` is
 // void for a stage without transforms.
