@@ -43,7 +43,7 @@ auto diagonal_of(const Matrices& matrices) {
 /// for more than 1,024 microphones.
 template <expression Spectrum>
 auto spatial_covariance(const Spectrum& spectrum) {
-  const auto sums = sum<-3>(detail::microphone_pairs(spectrum), keepdims);
+  const auto sums = detail::pair_sums(detail::microphone_pairs(spectrum));
   return detail::hermitian_matrices(sums, spectrum.extent(-3), 0, 1);
 }
 
@@ -57,13 +57,13 @@ auto spatial_covariance(const Spectrum& spectrum, const Mask& mask) {
                 "phasor: spatial_covariance takes a real mask [..., frames, bins], with no axis of microphones.");
   if constexpr (valid) {
     const auto pairs = microphone_pairs(spectrum);
-    const auto weights = for_each_pair<Spectrum::rank>(mask);
+    const auto weights = for_each_pair<Spectrum>(mask);
     for (int axis = -Spectrum::rank; axis < 0; ++axis)
       if (const index_t own = weights.extent(axis);
           own != 1 && own != pairs.extent(axis) && (axis >= -3 || pairs.extent(axis) != 1))
         fail<shape_error>({"spatial_covariance: a mask of shape ", mask.shape(), " does not fit the spectrum of shape ",
                            spectrum.shape()});
-    return hermitian_matrices(sum<-3>(pairs * weights, keepdims), spectrum.extent(-3), 1, 1e-10);
+    return hermitian_matrices(pair_sums(pairs * weights), spectrum.extent(-3), 1, 1e-10);
   } else {
     return refused<Mask>::see_the_error_above;
   }

@@ -88,13 +88,23 @@ template <int Axis, int Rank, number V, class F, class Initial, class Inputs>
   }
 }
 
-template <class E>
-inline constexpr bool has_gathered_channels = false;
-template <class Op, class... Operands>
-inline constexpr bool has_gathered_channels<node<Op, Operands...>> =
-    gathers_channels(Op::needs) || (Op::needs.axes != every_axis && (has_gathered_channels<Operands> || ...));
+struct segmenting {
+  index_t length, room;  // the frames in a segment, and how many totals have a place
+};
 
-template <int Axis, class Reducing, bool OfAllChannels>
+// Enough segments to fill a GPU, each long enough to outweigh storing its totals.
+struct usual_segments {
+  template <int Axis, int Rank>
+  static segmenting of(const shape<Rank>& from) {
+    constexpr index_t enough = 2048, shortest = 32, unit = 8;
+    const auto signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
+    const index_t length =
+        ceil_div(greater(ceil_div(from[Axis], greater<index_t>(enough / signals, 1)), shortest), unit) * unit;
+    return {length, greater<index_t>(ceil_div(from[Axis], length), 1)};
+  }
+};
+
+template <int Axis, class Reducing, class Segments>
 struct segment_totals_op : Reducing {
   static constexpr footprint needs{.axes = -Axis,
                                    .operands = reads::elsewhere,
@@ -105,7 +115,7 @@ struct segment_totals_op : Reducing {
 
   template <int Rank>
   shape<Rank> shape_of(const shape<Rank>& from) const {
-    return with_extent(from, Axis, greater<index_t>(ceil_div(from[Axis], segment_of(from)), 1));
+    return with_extent(from, Axis, Segments::template of<Axis>(from).room);
   }
 
   template <class E>
@@ -116,25 +126,12 @@ struct segment_totals_op : Reducing {
   template <int Rank, class E, class Operand, class V = typename E::value_type>
   auto over_time(const E& e, const Operand& operand) const {
     const V identity = this->reducer.value.template identity<V>();
-    return recurrence_over<Axis>(extents_of(operand_of(e).shape()), segment_of(operand_of(e).shape()),
+    return recurrence_over<Axis>(extents_of(operand_of(e).shape()),
+                                 Segments::template of<Axis>(operand_of(e).shape()).length,
                                  accumulating_step<V, decltype(this->combiner())>{this->combiner(), identity},
                                  scalar_evaluator<running_total<V>>{{identity, identity}},
                                  bundled(this->template terms<V>(operand), one_per_row<piece_ends<Axis>>{}),
                                  strided<no_value, Rank>{}, strided<V, Rank>{});
-  }
-
- private:
-  // Enough segments to fill a GPU, each long enough to outweigh storing its totals. A frame that has all the
-  // channels is far more work, and has far larger totals, so those segments are shorter and fewer.
-  template <int Rank>
-  static index_t segment_of(const shape<Rank>& from) {
-    constexpr index_t unit = 8, shortest = OfAllChannels ? unit : 32, most_totals = 1 << 20;
-    index_t enough = 2048;
-    if constexpr (OfAllChannels)
-      enough =
-          lesser<index_t>(256, most_totals / greater<index_t>(frame_size(trailing<-Axis - 1>(extents_of(from))), 1));
-    const auto signals = greater<index_t>(row_count(leading<Rank + Axis + 1>(extents_of(from))), 1);
-    return ceil_div(greater(ceil_div(from[Axis], greater<index_t>(enough / signals, 1)), shortest), unit) * unit;
   }
 };
 
@@ -206,15 +203,17 @@ struct totals_evaluator {
   }
 };
 
-template <axis_set Axes, int TimeAxis, bool Keeps, class Run, class Op, class E>
+template <axis_set Axes, int TimeAxis, bool Keeps, class Segments = usual_segments, class Run, class Op, class E>
 auto accumulate(Run& run, const Op& op, const E& operand, arena& storage) {
-  using Segments = segment_totals_op<TimeAxis, typename Op::reducing_type, has_gathered_channels<E>>;
-  const auto& segments = storage.keep(make_node(Segments{op}, operand));
-  using V = typename node<Segments, E>::value_type;
+  using Totals = segment_totals_op<TimeAxis, typename Op::reducing_type, Segments>;
+  const auto& segments = storage.keep(make_node(Totals{op}, operand));
+  using V = typename node<Totals, E>::value_type;
   totals_evaluator<V, E::rank, Axes, TimeAxis, Keeps, decltype(op.combiner())> all{
       op.combiner(), op.reducer.value.template identity<V>()};
   const auto array = run.planner.stored(segments, {"each segment of frames", "has a total of its own"});
   coords<E::rank> extents = segments.shape(), strides = array.strides;
+  extents[TimeAxis] =
+      greater<index_t>(ceil_div(operand.extent(TimeAxis), Segments::template of<TimeAxis>(operand.shape()).length), 1);
   if constexpr ((Axes & axis_bit(-1)) != 0) {  // a pass is fastest along rows
     std::swap(extents[TimeAxis], extents[-1]);
     std::swap(strides[TimeAxis], strides[-1]);

@@ -5,6 +5,7 @@
 #pragma once
 #include <phasor/ops/axes.hpp>
 #include <phasor/ops/functions.hpp>
+#include <phasor/ops/reductions.hpp>
 
 namespace phasor::detail {
 
@@ -104,9 +105,60 @@ struct for_each_pair_op : view_op<insert_map<-2>> {
   static constexpr footprint needs{.axes = 2, .operands = reads::repeatedly, .added_axes = 1};
 };
 
-template <int Rank, class X>
+// Beside a stored spectrum there is no window to hold x, so it is computed for each pair rather than stored whole.
+template <class Spectrum, class X>
 auto for_each_pair(const X& x) {
-  return make_node(for_each_pair_op{}, with_rank<Rank - 1>(as_node(x)));
+  const auto frames = with_rank<Spectrum::rank - 1>(as_node(x));
+  if constexpr (has_frames<node_of<Spectrum>> || has_frames<node_of<X>>) return make_node(for_each_pair_op{}, frames);
+  else return unsqueeze<-2>(frames);
+}
+
+// ---- [..., frames, pairs, bins] to [..., 1, pairs, bins].
+
+// A segment's sums are large, so all signals of this many frames or more have the same number of segments.
+inline constexpr index_t long_signal_frames = 1024;
+
+// Where the frames come from a transform, a block takes a segment.
+struct segments_of_pairs {
+  template <int Axis, int Rank>
+  static segmenting of(const shape<Rank>& from) {
+    constexpr index_t enough = 256, shortest = long_signal_frames / enough, most_sums = 1 << 20;
+    const auto signals = greater<index_t>(row_count(leading<Rank - 2>(extents_of(from))), 1);
+    const index_t most = lesser(enough, most_sums / greater<index_t>(from[-2] * from[-1], 1)) / signals;
+    const auto segments = greater<index_t>(lesser(ceil_div(from[Axis], shortest), most), 1);
+    return {greater<index_t>(ceil_div(from[Axis], segments), 1), segments};
+  }
+};
+
+struct pair_sums_op : channel_reduce_op<-3, add_up, true> {
+  template <class Run, class E>
+  auto accumulated(Run& run, const E& e, arena& storage) const {
+    return accumulate<axis_bit(-3), -3, true, segments_of_pairs>(run, *this, operand_of(e), storage);
+  }
+
+  // Where they are stored, a warp takes a segment of one pair.
+  template <class Run, class E, int Rank, class V, class Pairs>
+  void in_passes(Run& run, const E& e, const destination<Rank, V>& to, const Pairs& pairs) const {
+    const auto along_frames = [](index_t count) { return with_axis<-3>(filled<Rank - 1>(1), count); };
+    const index_t frames = operand_of(e).extent(-3);
+    const auto most = clamped<index_t>(2048 / greater<index_t>(row_count(to.extents), 1), 8, 256);
+    const index_t segments = ceil_div(most * lesser(frames, long_signal_frames), long_signal_frames);
+    reduction<V, Rank, axis_bit(-3), add_up, Pairs> pass{{}, {}, along_frames(frames), {{pairs}}};
+    if (segments <= 1) return run.reduce(to, pass);
+
+    pass.pieces_per_segment = ceil_div(frames, segments);
+    coords<Rank> extents = to.extents;
+    extents[-3] = segments;
+    const strided<V, Rank> partial = run.template scratch<V>(extents);
+    run.reduce(destination<Rank, V>{extents, {{partial}}}, pass);
+    reduce_in_passes<axis_bit(-3)>(run, to, along_frames(segments),
+                                   memory_evaluator<V, Rank>{{partial.data, partial.strides, partial.origin}});
+  }
+};
+
+template <class Pairs>
+auto pair_sums(const Pairs& pairs) {
+  return make_node(pair_sums_op{}, pairs);
 }
 
 // ---- [..., 1, pairs, bins] to [..., bins, channels, channels].

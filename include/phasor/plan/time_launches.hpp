@@ -113,9 +113,11 @@ class time_plan {
       return false;
     span_length = design_.most_groups;
     per_block = design_.shape_with(design_.most_groups, slot_bytes_);
-    signals_at_once =
-        lesser(time_.signals * ceil_div(length, time_.period()), static_cast<index_t>(budget) / bytes_for(span_length));
-    return spills_windows = 2 * signals_at_once >= multiprocessors_ && per_block.shared_bytes <= most_shared_;
+    const index_t segments = ceil_div(length, time_.period()),
+                  fitting = static_cast<index_t>(budget) / bytes_for(span_length);
+    signals_at_once = lesser(time_.signals * ceil_pow2(segments), fitting);  // the same for all long signals
+    return spills_windows = 2 * lesser(time_.signals * segments, fitting) >= multiprocessors_ &&
+                            per_block.shared_bytes <= most_shared_;
   }
 
   // As many signals as fit, since a recurrence has a thread for each line, and then as many frames.
