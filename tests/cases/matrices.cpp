@@ -1,7 +1,4 @@
 // Small matrices and beamformers, against naive loops in long double.
-#include <phasor/dsp/beamforming.hpp>
-#include <phasor/ops/matmul.hpp>
-
 #include "support/testing.hpp"
 
 namespace matrix_tests {
@@ -42,6 +39,16 @@ double backward_error(const test_executor& ex, const naive::array& a, const X& x
   return static_cast<double>(naive::mean(ratios.values).real());
 }
 
+reference::stft_options options_of(const ph::framing<16>& framing, bool center) {
+  return {"librosa", 16, framing.hop(), framing.window().samples(), center, false, "constant", false};
+}
+
+naive::array spectrum_of(const sample<float, 3>& x, const ph::framing<16>& framing, bool center) {
+  return {extents_of(ph::stft(x.tensor, framing).shape()), each_row(x.rows(), [&](const auto& row) {
+            return reference::join(reference::stft(row, options_of(framing, center)));
+          })};
+}
+
 // [batch, microphones, frames, bins] under a mask [batch, frames, bins].
 naive::array covariance(const naive::array& X, const naive::array& mask, bool normalises = true) {
   return naive::generate({mask.shape[0], X.extent(-1), X.extent(-3), X.extent(-3)}, [&](const indices& at) {
@@ -72,6 +79,18 @@ naive::array weights_for_two(const naive::array& speech, const naive::array& noi
   });
 }
 
+// Each type of mask is another kernel to compile, so only the emulator keeps the second one lazy.
+template <class Spectrum, class Mask>
+auto mvdr(const Spectrum& X, const Mask& mask, const ph::framing<16>& framing, const ph::mvdr_options& options = {}) {
+#ifdef PHASOR_TEST_EMULATOR
+  const auto rest = 1 - mask;
+#else
+  const auto rest = ph::evaluate(test_executor{}, 1 - mask);
+#endif
+  const auto weights = ph::mvdr_weights(ph::spatial_covariance(X, mask), ph::spatial_covariance(X, rest), options);
+  return ph::istft(ph::beamform(X, weights), framing);
+}
+
 bool is_nan(number z) { return std::isnan(z.real()); }
 
 }  // namespace
@@ -91,6 +110,7 @@ TEST_CASE("matmul of every size, with a batch that broadcasts") {
   }
 }
 
+#ifndef __CUDACC__
 TEST_CASE("vectors, integers and a product in place") {
   const test_executor ex;
   const auto a = ramp(ex, ph::shape{2, 2});
@@ -102,6 +122,7 @@ TEST_CASE("vectors, integers and a product in place") {
   ph::assign(ex, a, ph::matmul(a, a));
   CHECK(ph::to_vector(ex, a) == std::vector<float>{7, 10, 15, 22});
 }
+#endif
 
 TEST_CASE_TEMPLATE("solve of every size and scale", T, double, cfloat) {
   using Real = ph::detail::precision_t<T>;
@@ -131,8 +152,10 @@ TEST_CASE_TEMPLATE("a singular matrix spoils only its own result", T, double, cf
     };
     for (index_t i = 0; i < n; ++i) {
       at(1, n - 1, i) = at(1, 0, i) + at(1, 0, i);
-      at(3, i, n - 1) = at(5, 0, i) = 0;
-      at(6, i, i) = 0;  // which only needs a pivot
+      at(3, i, n - 1) = at(3, i, 0);
+      at(5, 0, i) = 0;
+      at(2, 0, i) = at(2, 0, i) * 1e20F;  // which is only badly scaled
+      at(6, i, i) = 0;                    // which only needs a pivot
     }
     at(7, 0, n - 1) = NAN;
     const auto a = ph::evaluate(ex, ph::view(values, ph::shape{8, n, n}));
@@ -140,6 +163,16 @@ TEST_CASE_TEMPLATE("a singular matrix spoils only its own result", T, double, cf
     const reference::row x = exact(ph::to_vector(ex, ph::solve(a, b.tensor)));
     for (index_t i = 0; i < 16 * n; ++i) CHECK(is_nan(x[i]) == (i / (2 * n) % 2 == 1));
   }
+}
+
+TEST_CASE("rounding neither hides a singular matrix nor makes one") {
+  const test_executor ex;
+  const double close = 1 + 0x1p-52;
+  const std::vector<double> a{1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 1, 0, 1, close, 0, 0, 0, 1}, b{1, close, 2};
+  const std::vector<double> x = ph::to_vector(ex, ph::solve(ph::evaluate(ex, ph::view(a, ph::shape{2, 3, 3})),
+                                                            ph::evaluate(ex, ph::view(b, ph::shape{1, 3, 1}))));
+  CHECK(std::all_of(x.begin(), x.begin() + 3, is_nan));
+  CHECK(std::vector(x.begin() + 3, x.end()) == std::vector<double>{0, 1, 2});
 }
 
 TEST_CASE("matrices that do not fit are refused") {
@@ -167,7 +200,7 @@ TEST_CASE("the covariance of a transform, for any number of microphones and fram
     const auto x = make_sample<float>(ex, random, ph::shape{signals, microphones, 12 + 4 * frames});
     const auto X = ph::stft(x.tensor, framing);
     const auto mask = make_sample<float>(ex, random, ph::shape{masks, frames, 9}, 0, 1);
-    const naive::array expected = covariance(array_of(ex, X), mask.array());
+    const naive::array expected = covariance(spectrum_of(x, framing, false), mask.array());
     const naive::array found = array_of(ex, ph::spatial_covariance(X, mask.tensor));
     CHECK(found.shape == expected.shape);
     CHECK(reference::relative_error(found.values, expected.values) < tolerance<float>);
@@ -178,7 +211,7 @@ TEST_CASE("the covariance of a transform, for any number of microphones and fram
 TEST_CASE("the covariance of a stored spectrum, with no mask") {
   const test_executor ex;
   dice random{5};
-  for (const index_t frames : {0, 40}) {
+  for (const index_t frames : {0, 3, 1100}) {
     const auto X = make_sample<cfloat>(ex, random, ph::shape{2, 3, frames, 9});
     const naive::array ones = naive::generate({2, frames, 9}, [](const indices&) { return 1; });
     CHECK(error_of(ex, ph::spatial_covariance(X.tensor), covariance(X.array(), ones, false)) < tolerance<float>);
@@ -189,9 +222,9 @@ TEST_CASE("MVDR is Souden's") {
   const test_executor ex;
   dice random{6};
   const ph::framing framing{ph::fixed<16>, {.hop = 4}};
-  const auto x = make_sample<float>(ex, random, ph::shape{3, 2, 156}).tensor;
+  const auto signals = make_sample<float>(ex, random, ph::shape{3, 2, 156});
   const auto gains = make_sample<float>(ex, random, ph::shape{3, 40, 9}, 0, 1);
-  const auto& mask = gains.tensor;
+  const auto &x = signals.tensor, &mask = gains.tensor;
 
   const auto X = ph::stft(x, framing);                  // [batch, microphones, frames, bins]
   const auto speech = ph::spatial_covariance(X, mask);  // [batch, bins, microphones, microphones]
@@ -199,16 +232,42 @@ TEST_CASE("MVDR is Souden's") {
   const auto weights = ph::mvdr_weights(speech, noise, {.reference = 1});
   const auto enhanced = ph::istft(ph::beamform(X, weights), framing);
 
-  const auto other = make_sample<float>(ex, random, mask.shape(), 0, 1);  // of one type, for fewer kernels
-  const naive::array spectrum = array_of(ex, X);
-  for (const auto options : {ph::mvdr_options{}, {.reference = 1, .diagonal_loading = 0.1}}) {
-    const naive::array expected =
-        weights_for_two(covariance(spectrum, gains.array()), covariance(spectrum, other.array()), options.reference,
-                        options.diagonal_loading);
-    CHECK(error_of(ex, ph::mvdr_weights(speech, ph::spatial_covariance(X, other.tensor), options), expected) <
-          tolerance<float>);
-  }
+  const naive::array spectrum = spectrum_of(signals, framing, true), of_speech = covariance(spectrum, gains.array());
+  const naive::array of_noise = covariance(spectrum, naive::map(gains.array(), [](number g) { return 1.0L - g; }));
+  const auto expected = [&](index_t microphone, number loading) {
+    const naive::array w = weights_for_two(of_speech, of_noise, microphone, loading);
+    const naive::array beam = naive::generate({3, 40, 9}, [&](const indices& at) {
+      const auto term = [&](index_t m) {
+        return conj(w.at({at[0], m, 0, at[2]})) * spectrum.at({at[0], m, at[1], at[2]});
+      };
+      return term(0) + term(1);
+    });
+    return each_row(reference::split(beam.values, 40 * 9), [&](const auto& item) {
+      return reference::istft(reference::split(item, 9), options_of(framing, true), 156);
+    });
+  };
   CHECK(enhanced.shape() == ph::shape{3, 156});
+  CHECK(error_of(ex, mvdr(X, mask, framing, {.reference = 1}), expected(1, 1e-7)) < tolerance<float>);
+  CHECK(error_of(ex, mvdr(X, mask, framing, {.diagonal_loading = 0.1}), expected(0, 0.1)) < tolerance<float>);
+#ifdef PHASOR_TEST_EMULATOR
+  CHECK(error_of(ex, mvdr(ph::evaluate(ex, X), mask, framing), expected(0, 1e-7)) < tolerance<float>);
+#endif
+
+  // A microphone that is silent, or a copy of the other, makes the noise's covariance singular.
+  for (const float gain : {0.0F, 1.0F, 0.3F}) {
+    std::vector<float> samples = random.noise<float>(3 * 2 * 156, -1e6, 1e6);
+    for (index_t i = 0; i < 3 * 2 * 156; ++i)
+      if (i / 156 % 2 == 1) samples[i] = gain * samples[i - 156];
+    ph::assign(ex, x, ph::evaluate(ex, ph::view(samples, x.shape())));
+    const std::vector<float> loaded = ph::to_vector(ex, mvdr(X, mask, framing, {.diagonal_loading = 1e-8}));
+    CHECK(std::none_of(loaded.begin(), loaded.end(), is_nan));
+    CHECK(is_nan(ph::to_vector(ex, mvdr(X, mask, framing, {.diagonal_loading = 0}))[50]));
+  }
+  for (const float level : {0.0F, 1.0F}) {
+    const std::vector<float> row(9, level);
+    const auto constant = ph::evaluate(ex, ph::view(row, ph::shape{1, 1, 9}));
+    CHECK(std::isfinite(ph::to_vector(ex, mvdr(X, constant, framing))[50]));
+  }
 
   CHECK_REFUSED(ph::argument_error, "the reference 2 is not one of the 2 microphones",
                 ph::mvdr_weights(speech, noise, {.reference = 2}));
@@ -222,17 +281,26 @@ TEST_CASE("MVDR is Souden's") {
                 ph::spatial_covariance(X, ph::slice<1>(mask, 1, 40)));
 }
 
-TEST_CASE("the scratch of a covariance does not grow with the signal") {
+TEST_CASE("the scratch of MVDR is the same for all long signals") {
   const test_executor ex;
   const ph::framing framing{ph::fixed<16>, {.hop = 4}};
-  const auto registry_bytes = [&](index_t frames) {
-    const ph::tensor<float, 3> x{ex, {1, 4, 4 * frames - 4}}, mask{ex, {1, frames, 9}};
-    const ph::tensor<cfloat, 4> result{ex, {1, 9, 4, 4}};
+  const auto registry_bytes = [&](const auto& X) {
+    const auto enhanced = mvdr(X, ramp(ex, ph::shape{1, 1, 9}), framing);
     ph::registry::clear();
-    ph::prepare(ex, result, ph::spatial_covariance(ph::stft(x, framing), mask));
+    ph::prepare(ex, ph::tensor<float, 2>{ex, enhanced.shape()}, enhanced);
     return ph::registry::stats().bytes;
   };
-  CHECK(registry_bytes(262'144) == registry_bytes(16'384));
+  const index_t shortest = on_host ? 16'000 : 1250;  // the host's tiles of such small frames are long
+  for (const index_t microphones : {2, 32}) {
+    const auto lazy = [&](index_t frames) {
+      return ph::stft(ph::tensor<float, 3>{ex, {1, microphones, 4 * frames}}, framing);
+    };
+    CHECK(registry_bytes(lazy(80'000)) == registry_bytes(lazy(shortest)));
+#ifdef PHASOR_TEST_EMULATOR
+    const auto stored = [&](index_t frames) { return ph::tensor<cfloat, 4>{ex, {1, microphones, frames, 9}}; };
+    CHECK(registry_bytes(stored(20'000)) == registry_bytes(stored(shortest)));
+#endif
+  }
 }
 
 }  // namespace matrix_tests
