@@ -144,10 +144,13 @@ class note_taker {
     add_stage(launches, plan.spills_windows ? in_blocks
                                             : message({"tiles of time: ", steps, plan.span_length,
                                                        " frames at a time, with a launch for each step"}));
-    const std::size_t bytes = plan.window_bytes() + (plan.spills ? kernel.spilled_bytes() : 0);
-    notes.scratch_bytes += bytes;
+    const std::size_t spilled = plan.spills ? kernel.spilled_bytes() : 0;
+    const bool reuses = plan.window_bytes() <= window_bytes_;
+    if (!reuses) notes.scratch_bytes += window_bytes_ = plan.window_bytes();
+    notes.scratch_bytes += spilled;
     append(notes.reasons.back(),
-           {"keeps a tile in ", bytes, " bytes, because ", plan.why_phases.subject, " ", plan.why_phases.predicate});
+           {"keeps a tile in ", plan.window_bytes() + spilled, reuses && window_bytes_ > 0 ? " reused bytes" : " bytes",
+            ", because ", plan.why_phases.subject, " ", plan.why_phases.predicate});
   }
 
   // Counts the passes of tiles.
@@ -223,6 +226,7 @@ class note_taker {
   }
 
   std::uintptr_t unused_ = std::uintptr_t{1} << 62;
+  std::size_t window_bytes_ = 0;  // the most that a stage has taken
   std::string coming_;
 };
 
