@@ -137,7 +137,9 @@ class gpu_backend : public workspace<Queue> {
       kernel.work = plan.on_chip(resident_blocks);
       return once();
     }
-    kernel.windows = static_cast<std::byte*>(this->scratch(plan.window_bytes()));
+    if (!windows_ || plan.window_bytes() > window_bytes_)
+      windows_ = static_cast<std::byte*>(this->scratch(window_bytes_ = plan.window_bytes()));
+    kernel.windows = windows_;
     if (plan.spills) kernel.spilled = static_cast<std::byte*>(this->scratch(kernel.spilled_bytes()));
     for_each_phase(kernel, time, plan, once);
   }
@@ -265,6 +267,9 @@ class gpu_backend : public workspace<Queue> {
     if (preparing) return;
     queue_.launch(address, &kernel, lesser<index_t>(kernel.blocks(), INT32_MAX), threads, shared_bytes);
   }
+
+  std::byte* windows_ = nullptr;  // of an earlier stage, which a later one can take over
+  std::size_t window_bytes_ = 0;
 };
 
 }  // namespace phasor::detail
