@@ -79,7 +79,7 @@ auto mvdr_weights(const Speech& speech, const Noise& noise, const mvdr_options& 
   constexpr bool valid = Speech::rank >= 3 && Noise::rank >= 2;
   static_assert(valid, "phasor: mvdr_weights takes covariances of shape [..., bins, microphones, microphones].");
   if constexpr (valid) {
-    const index_t microphones = speech.extent(-1);
+    const auto microphones = speech.extent(-1);
     if (speech.extent(-2) != microphones || noise.extent(-2) != microphones || noise.extent(-1) != microphones)
       fail<shape_error>({"mvdr_weights: the shapes ", speech.shape(), " and ", noise.shape(),
                          " are not square matrices of one size"});

@@ -61,7 +61,8 @@ auto phase_vocoder(const Spectrum& spectrum, double rate, const framing<N>& by) 
     if (frames / rate > static_cast<double>(max_elements))
       fail<shape_error>({"phase_vocoder: a rate of ", printed(rate), " gives too many frames"});
 
-    const auto positions = cast<double>(iota(static_cast<index_t>(std::ceil(frames / rate)))) * rate;
+    const auto stretched = with_extent(spectrum.shape(), -2, static_cast<index_t>(std::ceil(frames / rate)));
+    const auto positions = cast<double>(iota(stretched[-2])) * rate;
     const auto earlier = cast<index_t>(positions);
     using Z = stored_t<value_of<Spectrum>>;
     const auto bins = cast<Z>(spectrum);
