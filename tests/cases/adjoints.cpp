@@ -79,6 +79,22 @@ TEST_CASE_FIXTURE(products, "frame and overlap_add") {
   }
 }
 
+TEST_CASE_FIXTURE(products, "padding of every mode, which may drop, cut, and go round several times") {
+  for (int trial = 0; trial < 300; ++trial) {
+    using enum ph::pad_mode;
+    const index_t length = random.between(0, random.coin() ? 4 : 90), padded = random.between(0, 120);
+    const ph::pad_to_options options{random.between(-12, 12), random.between(0, 12),
+                                     random.pick({constant, reflect, symmetric, edge, wrap})};
+    const auto along = [&]<int Axis>(const ph::shape<2>& shape) {
+      const auto pad = [&](const auto& x) { return ph::pad_to<Axis>(x, padded, options); };
+      const auto map = pad(ph::tensor<double, 2>{ex, shape}).op.map;
+      check<double>(shape, pad, [&](const auto& g) { return ph::detail::pad_adjoint(map, g); });
+    };
+    along.operator()<-1>({2, length});
+    along.operator()<-2>({length, 40});
+  }
+}
+
 TEST_CASE_FIXTURE(products, "stft and istft in every convention") {
   for (unsigned seed = 0; seed < 100; ++seed) check_stft(ph::fixed<16>, seed);
   for (unsigned seed = 100; seed < 130; ++seed) check_stft(index_t{15}, seed);
