@@ -10,7 +10,7 @@ namespace phasor {
 /// SciPy's `butter` with `output="sos"`. The gain at a cutoff is sqrt(1/2), and two cutoffs double the order. Throws
 /// `argument_error` for a bad band, or an order outside 1 to 128. It is a template so that only a program that calls
 /// it compiles it.
-template <class Real = double>
+template <std::same_as<double> Real = double>
 iir_filter butterworth(index_t order, const band_options& band) {
   using namespace detail;
   using Z = complex<Real>;
@@ -25,7 +25,7 @@ iir_filter butterworth(index_t order, const band_options& band) {
   const auto add_pole = [&](Z s) { poles.add(digital(s).re, digital(s).im); };
   for (index_t k = order - 1; k >= 0; k -= 2) {
     // A pole of the analogue low-pass at 1. A high-pass has the reciprocals, which are the same poles.
-    const Z pole = -unit_root(k, 4 * order);
+    const Z pole = -Z{unit_root(k, 4 * order)};
     if (edges.low == 0 || edges.high == 1) {
       add_pole(pole * (edges.low == 0 ? high : low));
     } else {

@@ -50,12 +50,22 @@ struct shared_iir_tables {
   bool operator==(const shared_iir_tables& other) const { return owner.get() == other.owner.get(); }
 };
 
+template <class Tables>
+shared_iir_tables shared(Tables tables) {
+  return {keep_alive{std::make_shared<const Tables>(std::move(tables))}};
+}
+
+template <class Wide>
+table rounded_table(const std::vector<Wide>& numbers) {
+  return table{std::vector<double>(numbers.begin(), numbers.end())};
+}
+
 // A denominator that is no larger at z = 1 has a pole there.
 inline constexpr double least_steady_denominator = 1e-15;
 
 // Appends the transition matrix of `count` sections over 1, 2, 4, ... samples.
 template <class Wide>
-void append_jumps(std::vector<double>& to, const biquad<Wide>* sections, int count) {
+void append_jumps(std::vector<Wide>& to, const biquad<Wide>* sections, int count) {
   const int size = 2 * count;
   std::vector<Wide> power(size * size), square(size * size);
   for (int from = 0; from < size; ++from) {
@@ -67,8 +77,7 @@ void append_jumps(std::vector<double>& to, const biquad<Wide>* sections, int cou
   for (int level = 0; level < jump_levels; ++level, power.swap(square)) {
     for (int row = 0; row < size; row += 2)
       for (int from = 0; from < size; from += 2)
-        for (const int corner : {0, 1, size, size + 1})
-          to.push_back(static_cast<double>(power[row * size + from + corner]));
+        for (const int corner : {0, 1, size, size + 1}) to.push_back(power[row * size + from + corner]);
     // No section feeds an earlier one.
     for (int row = 0; row < size; ++row)
       for (int from = 0; from <= (row | 1); ++from) {
@@ -92,7 +101,7 @@ shared_iir_tables tables_of_sections(const std::vector<Section>& rows) {
   for (const Section& row : rows) all_bits += gain_bits(row);
 
   std::vector<biquad<Wide>> sections;
-  std::vector<double> biquads, scales, jumps, couplings;
+  std::vector<Wide> biquads, scales, jumps, couplings;
   Wide level = 1;  // of a section's steady input
   bool is_steady = true;
   for (int i = 0; i < count; ++i) {
@@ -115,46 +124,42 @@ shared_iir_tables tables_of_sections(const std::vector<Section>& rows) {
                                            {steady, b2 * level - a2 * output + shift * steady}});
     level = output;
 
-    const Wide members[] = {b0,     shift,  section.input_to_u, section.input_to_v, u_to_u,
-                            u_to_v, steady, section.steady.v};
-    for (const Wide member : members) biquads.push_back(static_cast<double>(member));
+    biquads.insert(biquads.end(), {b0, shift, section.input_to_u, section.input_to_v, u_to_u, u_to_v});
+    biquads.insert(biquads.end(), {section.steady.u, section.steady.v});
     scales.push_back(std::ldexp(1.0, clamped(scale_bits, -1000, 1000)));
     Wide u = 0, v = 0;
     for (int time = 0; time < longest_part; ++time) {
       Wide sample = time == 0;
       section.step(u, v, sample);
-      jumps.insert(jumps.end(), {static_cast<double>(u), static_cast<double>(v)});
+      jumps.insert(jumps.end(), {u, v});
     }
     append_jumps(jumps, &section, 1);
   }
   if (count <= most_coupled_sections) append_jumps(couplings, sections.data(), count);
-  const table none{std::vector<double>{}};
-  const cascade_tables cascade{table{std::move(biquads)}, table{std::move(scales)}, table{std::move(jumps)},
-                               table{std::move(couplings)}};
-  return {keep_alive{
-      std::make_shared<const iir_tables>(iir_tables{cascade, {{none, none}, {none, none}, none}, count, is_steady})}};
+  const table none = rounded_table<Wide>({});
+  const cascade_tables cascade{rounded_table(biquads), rounded_table(scales), rounded_table(jumps),
+                               rounded_table(couplings)};
+  return shared(iir_tables{cascade, {{none, none}, {none, none}, none}, count, is_steady});
 }
 
 // For polynomials of one length, with a[0] = 1.
 template <class Wide>
 shared_iir_tables tables_of_terms(const std::vector<Wide>& b, const std::vector<Wide>& a) {
   const auto terms = [](const std::vector<Wide>& side, std::size_t first, int sign) {
-    std::vector<double> lags, weights;
+    std::vector<Wide> lags, weights;
     for (std::size_t lag = first; lag < side.size(); ++lag)
-      if (side[lag] != 0)
-        lags.push_back(static_cast<double>(lag)), weights.push_back(static_cast<double>(sign * side[lag]));
-    return term_tables{table{std::move(lags)}, table{std::move(weights)}};
+      if (side[lag] != 0) lags.push_back(static_cast<Wide>(lag)), weights.push_back(sign * side[lag]);
+    return term_tables{rounded_table(lags), rounded_table(weights)};
   };
   Wide above = 0, below = 0, later = 0;
   for (std::size_t lag = 0; lag < a.size(); ++lag) above += b[lag], below += a[lag];
   const bool is_steady = below > least_steady_denominator;
-  std::vector<double> steady(a.size() / 2 * 2);
+  std::vector<Wide> steady(a.size() / 2 * 2);
   for (std::size_t lag = a.size() - 1; lag > 0 && is_steady; --lag)
-    steady[lag - 1] = static_cast<double>(later += b[lag] - a[lag] * above / below);
-  const table none{std::vector<double>{}};
-  const direct_tables direct{terms(b, 0, 1), terms(a, 1, -1), table{std::move(steady)}};
-  return {keep_alive{std::make_shared<const iir_tables>(
-      iir_tables{{none, none, none, none}, direct, static_cast<int>(a.size() / 2), is_steady})}};
+    steady[lag - 1] = later += b[lag] - a[lag] * above / below;
+  const table none = rounded_table<Wide>({});
+  const direct_tables direct{terms(b, 0, 1), terms(a, 1, -1), rounded_table(steady)};
+  return shared(iir_tables{{none, none, none, none}, direct, static_cast<int>(a.size() / 2), is_steady});
 }
 
 }  // namespace phasor::detail
