@@ -1,6 +1,4 @@
 // Convolutions against direct sums.
-#include <phasor/dsp/partitioned.hpp>
-
 #include "support/counting_memory.hpp"
 #include "support/testing.hpp"
 

@@ -1,7 +1,5 @@
 // Recursive filters and their design, against the difference equation in long double and against SciPy 1.17.
 #include <array>
-#include <phasor/dsp/butterworth.hpp>
-#include <phasor/dsp/firwin.hpp>
 
 #include "support/testing.hpp"
 
@@ -76,20 +74,21 @@ TEST_CASE("the filters of the manual") {
 
   const reference::row expected = sosfilt(low_pass, signals.rows());
   CHECK(error_of(ex, y, expected) < 1e-6);
-  const auto lazily = [&](index_t length) { return ph::explain(low_pass(ph::broadcast_to(1.0F, {1, length}))); };
-  CHECK(lazily(4096).kernels == 1);
-  CHECK(lazily(index_t{1} << 40).kernels == 3);
-  CHECK(lazily(index_t{1} << 40).scratch_bytes <= sizeof(float) * 8 * 1024);
 
-  const auto state = ph::evaluate(ex, ph::broadcast_to(0.0F, {2, low_pass.sections().size(), 2}));
+  const auto state = ph::evaluate(ex, ph::broadcast_to(0.0F, low_pass(x, 0).state.shape()));
   for (index_t start = 0; start < x.extent(-1); start += 5000) {
     const auto [values, next] = low_pass(ph::slice(x, start, start + 5000), state);
     ph::assign(ex, ph::tie(ph::slice(y, start, start + 5000), state), ph::tie(values, next));
   }
 
   CHECK(error_of(ex, y, expected) < 1e-6);
-  const auto [values, next] = low_pass(x, state);
-  CHECK(ph::explain(ph::tie(y, state), ph::tie(values, next)).kernels == 3);
+  const auto plan_for = [&](index_t length) {
+    const auto [values, next] = low_pass(ph::broadcast_to(ph::slice(x, 0, 1), {2, length}), state);
+    return ph::explain(ph::tie(values, next));
+  };
+  CHECK(plan_for(4096).kernels == 1);
+  CHECK(plan_for(index_t{1} << 40).kernels == 3);
+  CHECK(plan_for(index_t{1} << 40).scratch_bytes <= sizeof(float) * state.size() * 1024);
 
   const ph::iir_filter leaky{{1.0}, {1.0, -0.5}};
   const ph::iir_filter two_sections{{{1, 2, 1, 1, -1, 0.5}, {1, 1, 0, 1, -0.5, 0}}};
@@ -158,6 +157,34 @@ TEST_CASE("b and a of every kind") {
   }
 }
 
+TEST_CASE("the sharpest poles of b and a get the zeros nearest to them") {
+  const test_executor ex;
+  dice random{9};
+  const auto x = make_sample<float, 2>(ex, random, {1, 3000});
+  // A-weighting at 48 kHz.
+  const numbers b{0.23429921335703022, -0.46859842671406043, -0.23429921335703038, 0.9371968534281205,
+                  -0.2342992133570303, -0.46859842671406043, 0.23429921335703022},
+      a{1.0,
+        -4.11305010732996,
+        6.5531577029586865,
+        -4.990918046664834,
+        1.7857953826173911,
+        -0.24621080268676007,
+        0.011225878476736176};
+  reference::row states;
+  CHECK(error_of(ex, ph::iir_filter{b, a}(x.tensor), lfilter(b, a, x.rows(), states)) < 1e-6);
+}
+
+TEST_CASE("a long CIC filter, with three poles at 1, is exact on whole numbers") {
+  const test_executor ex;
+  numbers b(97);
+  b[0] = 1, b[32] = -3, b[64] = 3, b[96] = -1;
+  const std::vector<float> ones(200, 1);
+  const auto x = ph::evaluate(ex, ph::view(ones, {1, 200}));
+  CHECK(ph::to_vector(ex, ph::iir_filter{b, {1, -3, 3, -1}}(x)).back() == 32 * 32 * 32);
+  CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{b, {1, -3.5, 4, -1.5}});  // poles at 1, 1 and 1.5
+}
+
 TEST_CASE("the state of a long filter is lfilter's") {
   const test_executor ex;
   dice random{5};
@@ -196,15 +223,19 @@ TEST_CASE("another axis, other strides, and a destination that is the operand") 
   static_assert(std::is_same_v<decltype(filter(ph::iota(3)))::value_type, double>);
 }
 
-TEST_CASE("a NaN spoils only its own signal, from there on") {
+TEST_CASE("a NaN spoils only its own signal, from there on, and without feedback it passes") {
   const test_executor ex;
   std::vector<float> samples(2 * 9000, 1);
   samples[4500] = NAN;
   const auto x = ph::evaluate(ex, ph::view(samples, {2, 9000}));
-  const std::vector<float> y = ph::to_vector(ex, ph::butterworth(2, {.high = 0.5})(x));
-  index_t wrong = 0;
-  for (index_t i = 0; i < x.size(); ++i) wrong += std::isnan(y[i]) != (4500 <= i && i < 9000);
-  CHECK(wrong == 0);
+  const auto spoils_until = [&](const ph::iir_filter& filter, index_t end) {
+    const std::vector<float> y = ph::to_vector(ex, filter(x));
+    index_t wrong = 0;
+    for (index_t i = 0; i < x.size(); ++i) wrong += std::isnan(y[i]) != (4500 <= i && i < end);
+    return wrong == 0;
+  };
+  CHECK(spoils_until(ph::butterworth(2, {.high = 0.5}), 9000));
+  CHECK(spoils_until({{1, 2, 1}, {4}}, 4503));
 }
 
 TEST_CASE("filtfilt") {
@@ -293,6 +324,8 @@ TEST_CASE("bad filters and bands are refused") {
   CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{{1}, {1, -3, 3, -1.01}});
   CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{{1}, comb(1000, 1.001)});
   CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{{{1, 0, 0, 1, 0, 1.1}}});
+  CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{{1}, {1, 1e25, 0, 1}});
+  CHECK_REFUSED(ph::argument_error, "b[0] is not finite", ph::iir_filter{{1e300}, {1e-300}});
   CHECK_REFUSED(ph::argument_error, "a[0] must not be 0", ph::iir_filter{{1}, {0, 1}});
   CHECK_REFUSED(ph::argument_error, "a0 of section 0", ph::iir_filter{{{1, 0, 0, 0, 0, 0}}});
   CHECK_REFUSED(ph::argument_error, "b[1] is not finite", ph::iir_filter{{1, NAN}, {1}});

@@ -1,6 +1,4 @@
 // Polyphase resampling against the definition: zeros between the samples, a filter, and every so many results.
-#include <phasor/dsp/resampler.hpp>
-
 #include "support/counting_memory.hpp"
 #include "support/testing.hpp"
 

@@ -23,11 +23,12 @@ struct factored {
   struct factor {
     z_point<Real> root;
     Real lead = 1;
+    std::size_t place = 0;  // in the order of finding
   };
   std::vector<factor> factors;
   Real gain = 1;
 
-  void add(Real re, Real im = 0) { factors.push_back({{re, std::abs(im)}}); }
+  void add(Real re, Real im = 0) { factors.push_back({{re, std::abs(im)}, 1, factors.size()}); }
 
   int degree() const {
     int sum = 0;
@@ -36,9 +37,9 @@ struct factored {
   }
 
   // Removes the first factor of least cost and its partner, which is its conjugate or the next such real factor.
-  // Returns the first's root, and writes their product.
+  // Returns the first, and writes their product.
   template <class Cost>
-  z_point<Real> take_pair(const Cost& cost, double& c0, double& c1, double& c2) {
+  factor take_pair(const Cost& cost, double& c0, double& c1, double& c2) {
     const auto take = [&](bool only_real) {
       auto best = factors.end();
       for (auto one = factors.begin(); one != factors.end(); ++one)
@@ -53,24 +54,28 @@ struct factored {
     c0 = static_cast<double>(scale * first.lead * second.lead);
     c1 = static_cast<double>(0 - scale * (first.lead * second.root.re + second.lead * first.root.re));
     c2 = static_cast<double>(scale * (first.root * second.root).re);
-    return first.root;
+    return first;
   }
 };
 
-// Fills the sections from the last, each with a pair of poles and the zeros nearest to them. The poles come in their
-// own order, or as in SciPy's `zpk2sos` the `sharpest_last`.
+// As in SciPy's `zpk2sos`, the sharpest poles choose the zeros nearest to them first. SciPy also puts the
+// `sharpest_last`; otherwise the sections keep the poles' order, reversed.
 template <class Real, class Section = second_order_section>
 std::vector<Section> paired_sections(factored<Real> zeros, factored<Real> poles, bool sharpest_last) {
   const int count = greater(ceil_div(greater(zeros.degree(), poles.degree()), 2), 1);
   while (zeros.degree() < 2 * count) zeros.add(0);
   while (poles.degree() < 2 * count) poles.add(0);
-  std::vector<Section> sections(count);
-  for (int i = count - 1; i >= 0; --i) {
-    auto& [b0, b1, b2, a0, a1, a2] = sections[i];
-    const z_point<Real> pole =
-        poles.take_pair([&](const auto& one) { return sharpest_last ? -one.root.norm() : 0; }, a0, a1, a2);
-    const bool has_pole = pole.norm() > 0;
-    zeros.take_pair([&](const auto& one) { return has_pole ? (one.root - pole).norm() : 0; }, b0, b1, b2);
+  std::vector<Section> sections;
+  decltype(poles.factors) paired;
+  while (!poles.factors.empty()) {
+    Section row{};
+    const auto pole = poles.take_pair([](const auto& one) { return -one.root.norm(); }, row.a0, row.a1, row.a2);
+    const auto distance = [&](const auto& one) { return pole.root.norm() > 0 ? (one.root - pole.root).norm() : 0; };
+    zeros.take_pair(distance, row.b0, row.b1, row.b2);
+    auto position = sections.begin();
+    for (const auto& other : paired) position += !sharpest_last && other.place > pole.place;
+    sections.insert(position, row);
+    paired.push_back(pole);
   }
   return sections;
 }
@@ -92,6 +97,13 @@ bool divides_out(std::vector<Real>& p, z_point<Real> root, Real tolerance) {
   if (const bool is_negligible = remainder <= tolerance * size; !is_negligible) return false;
   p.swap(quotient);
   return true;
+}
+
+// Roots at 1 and -1 are often repeated, and then only division finds them exactly.
+template <class Real>
+void move_roots_at_ends(std::vector<Real>& p, factored<Real>& found) {
+  for (const Real end : {Real{1}, Real{-1}})
+    while (divides_out<Real>(p, {end}, std::numeric_limits<Real>::epsilon())) found.add(end);
 }
 
 // Moves a root from p to `found`, if Newton's method finds one from z. Division is stable only for roots within the
@@ -129,8 +141,7 @@ factored<Real> factors_of(std::vector<Real> p) {
     negligible = greater(negligible, std::abs(coefficient) * std::numeric_limits<Real>::epsilon());
   while (p.size() > 1 && std::abs(p.back()) <= negligible) p.pop_back();
   for (; p.size() > 1 && std::abs(p.front()) <= negligible; p.erase(p.begin())) found.factors.push_back({{-1}, 0});
-  for (const int common : {1, -1})
-    while (divides_out<Real>(p, {static_cast<Real>(common)}, std::numeric_limits<Real>::epsilon())) found.add(common);
+  move_roots_at_ends(p, found);
 
   const auto most_searches = static_cast<int>(2 * p.size()) + 20;
   for (int search = 1; p.size() > 1 && search < most_searches; ++search) {
@@ -160,26 +171,31 @@ bool multiply_to(const std::vector<Section>& sections, bool numerators, const st
 
 // b / a as sections, for polynomials of one length with a[0] = 1; or none if the direct form suits it better. Many
 // sections lose accuracy, which is worth it only where feedback from recent outputs would make the direct form slow.
+// And sections always feed back, so they would keep a NaN that an FIR filter forgets.
 template <class Real>
 auto sections_of(const std::vector<Real>& b, const std::vector<Real>& a) {
   using Sections = decltype(paired_sections<Real>({}, {}, false));
   const auto rounded = [](Real number) { return static_cast<double>(number); };
   const std::size_t order = a.size() - 1;
+  std::size_t shortest_lag = 1;
+  while (shortest_lag <= order && a[shortest_lag] == 0) ++shortest_lag;
+  if (shortest_lag > order || order > (shortest_lag < 16 ? 64 : 16)) return Sections{};
   if (order == 2) return Sections{{rounded(b[0]), rounded(b[1]), rounded(b[2]), 1, rounded(a[1]), rounded(a[2])}};
-  bool is_worth_it = order <= 16;
-  for (std::size_t lag = 1; lag < 16 && !is_worth_it && order <= 64; ++lag) is_worth_it = a[lag] != 0;
-  if (!is_worth_it) return Sections{};
   Sections rows = paired_sections(factors_of(b), factors_of(a), false);
-  if (!multiply_to(rows, true, b) || !multiply_to(rows, false, a)) rows.clear();
-  return rows;
+  bool is_sound = multiply_to(rows, true, b) && multiply_to(rows, false, a);
+  for (const auto& row : rows) is_sound = is_sound && row.a0 != 0;  // a huge pole is taken for a delay
+  return is_sound ? rows : Sections{};
 }
 
-// Whether no root of p, whose p[0] is 1, lies beyond `radius`: the Schur-Cohn test, which needs no roots.
+// Whether no root of p, whose p[0] is 1, lies beyond a `radius` above 1: the Schur-Cohn test, which needs no roots.
 template <class Real>
 bool has_roots_within(Real radius, std::vector<Real> p) {
   Real scale = 1, size = 0;
-  for (Real& coefficient : p) size += std::abs(coefficient /= scale), scale *= radius;
-  if (size < 2) return true;  // the other terms cannot cancel the first
+  for (const Real coefficient : p) size += std::abs(coefficient);
+  if (size < 1 + radius) return true;  // out there, the other terms cannot cancel the first
+  factored<Real> on_the_circle;
+  move_roots_at_ends(p, on_the_circle);
+  for (Real& coefficient : p) coefficient /= scale, scale *= radius;
   for (; p.size() > 1; p.pop_back()) {
     const Real reflection = p.back(), divisor = 1 - reflection * reflection;
     if (const bool is_within = divisor > 0; !is_within) return false;

@@ -47,7 +47,7 @@ class iir_filter {
   using section = detail::second_order_section;
 
   /// SciPy's `lfilter`: a[0] y[t] + a[1] y[t - 1] + ... = b[0] x[t] + b[1] x[t - 1] + ... It is factored into sections,
-  /// unless it is a long FIR or comb filter. That runs in direct form, and its state is `lfilter`'s, in pairs.
+  /// unless it is an FIR or a long comb filter. That runs in direct form, and its state is `lfilter`'s, in pairs.
   template <class Wide = long double>
   iir_filter(const std::vector<double>& b, const std::vector<double>& a) {
     using namespace detail;
@@ -59,8 +59,9 @@ class iir_filter {
     const auto normalised = [&](const char* name, const std::vector<double>& from) {
       std::vector<Wide> p(greater<index_t>(length, 3));
       for (std::size_t i = 0; i < from.size(); ++i) {
-        if (!std::isfinite(from[i])) fail<argument_error>({"iir_filter: ", name, "[", i, "] is not finite"});
         p[i] = from[i] / Wide{a[0]};
+        if (!std::isfinite(from[i] / a[0]))
+          fail<argument_error>({"iir_filter: ", name, "[", i, "] is not finite once it is divided by a[0]"});
       }
       return p;
     };

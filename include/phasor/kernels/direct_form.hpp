@@ -1,4 +1,4 @@
-// A recursive filter as its difference equation, for long FIR and comb filters, which lose accuracy as sections.
+// A recursive filter as its difference equation, for FIR and long comb filters, which lose accuracy as sections.
 //
 // The state is that of SciPy's `lfilter`, two numbers to a "section": what the samples so far will add to each of the
 // next outputs. So it is the tail that the equation gives beyond the row's end.
