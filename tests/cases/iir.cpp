@@ -1,6 +1,8 @@
 // Recursive filters and their design, against the difference equation in long double and against SciPy 1.17.
 #include <array>
 
+#include "support/counting_memory.hpp"
+#include "support/graph.hpp"
 #include "support/testing.hpp"
 
 namespace iir_tests {
@@ -183,6 +185,40 @@ TEST_CASE("a long CIC filter, with three poles at 1, is exact on whole numbers")
   const auto x = ph::evaluate(ex, ph::view(ones, {1, 200}));
   CHECK(ph::to_vector(ex, ph::iir_filter{b, {1, -3, 3, -1}}(x)).back() == 32 * 32 * 32);
   CHECK_REFUSED(ph::argument_error, "unstable", ph::iir_filter{b, {1, -3.5, 4, -1.5}});  // poles at 1, 1 and 1.5
+}
+
+TEST_CASE("a repeated call allocates nothing, and gives the same bits on any threads or from a graph") {
+  for (const ph::iir_filter& filter : {ph::butterworth(3, {.high = 0.01}), {comb(20, 0.5), comb(300, -0.9)}}) {
+    const auto memory = std::make_shared<counting_memory>();
+    const test_executor ex = executor_with(memory);
+    dice random{10};
+    const auto x = make_sample<float, 2>(ex, random, {on_host ? 70 : 1, 4200}).tensor;
+    const auto rest = ph::broadcast_to(0.0F, filter(x, 0).state.shape());
+    const auto chunk_after = [&](const test_executor& on, const ph::tensor<float, 3>& state) {
+      const ph::tensor<float, 2> y{on, x.shape()};
+      const auto [values, next] = filter(x, state);
+      ph::prepare(on, ph::tie(y, state), ph::tie(values, next));
+      return std::pair{y, [on, to = ph::tie(y, state), from = ph::tie(values, next)] { ph::assign(on, to, from); }};
+    };
+    const auto [y, run] = chunk_after(ex, ph::evaluate(ex, rest));
+    const std::size_t allocations = memory->allocations;
+    run(), run();
+    CHECK(memory->allocations == allocations);
+    const std::vector<float> expected = ph::to_vector(ex, y);
+
+#if defined(__CUDACC__) || defined(PHASOR_TEST_EMULATOR)
+    recorder graph;
+    const test_executor& other = graph.executor();
+    const auto [again, run_again] = chunk_after(other, ph::evaluate(other, rest));
+    graph.capture(run_again);
+    graph.replay(), graph.replay();
+#else
+    const ph::host_executor other{ex.threads() == 1 ? 2 : 1};
+    const auto [again, run_again] = chunk_after(other, ph::evaluate(other, rest));
+    run_again(), run_again();
+#endif
+    CHECK(ph::to_vector(other, again) == expected);
+  }
 }
 
 TEST_CASE("the state of a long filter is lfilter's") {
