@@ -9,7 +9,7 @@ namespace detail {
 
 template <class To, class From>
 [[gnu::cold]] schedule explained(const To& to, const From& from) {
-  note_taker backend;
+  note_taker<> backend;
   backend.notes.registry_limit = registry::stats().limit;
   if constexpr (assignment<To, From>::compiles()) {
     assignment<To, From>::check(to, from);

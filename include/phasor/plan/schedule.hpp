@@ -49,10 +49,12 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& s
 
 namespace detail {
 
+// A template, so that only a program that calls `explain` compiles it.
+template <class Schedule = schedule>
 class note_taker {
  public:
   static constexpr bool fuses = true, explains = true;
-  schedule notes;
+  Schedule notes;
 
   // Addresses that no machine has, so that pieces of scratch differ from each other and from all real memory.
   void* scratch(std::size_t bytes) {
