@@ -7,6 +7,7 @@
 #include <phasor/ops/transform.hpp>
 
 // The rest.
+#include <phasor/autodiff/vjp.hpp>
 #include <phasor/dsp/adjoints.hpp>
 #include <phasor/dsp/analysis.hpp>
 #include <phasor/dsp/beamforming.hpp>

@@ -4,7 +4,7 @@ set -euo pipefail
 cd include/phasor
 
 # Each includes only itself and those before it.
-layers=(core fft kernels expr ops plan exec math ctc dsp interop)
+layers=(core fft kernels expr ops plan exec autodiff math ctc dsp interop)
 
 status=0
 # forbid REASON: each line of the input is a violation.

@@ -1,5 +1,6 @@
 // either: a value with two formulas: one that always holds, and a faster one that holds only for some sizes.
 #pragma once
+#include <optional>
 #include <phasor/expr/leaf.hpp>
 
 namespace phasor {
@@ -20,17 +21,52 @@ struct choice_op {
   bool operator==(const choice_op&) const = default;
 };
 
+// The same, where the fast formula cannot even be built unless it holds. The one operand is the general formula, which
+// reads the same arrays.
+template <class Fast>
+struct guess_op {
+  static constexpr footprint needs{};
+  using guess_type = Fast;
+  template <class General>
+  using result = General;
+
+  std::optional<Fast> fast;
+  bool fast_holds = fast.has_value();
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& general) const {
+    return general;
+  }
+  bool operator==(const guess_op& /*other*/) const { return true; }
+
+  template <class F>
+  auto rebuilt(const F& f) const {
+    using Rebuilt = guess_op<std::remove_cvref_t<decltype(f(*fast))>>;
+    return fast ? Rebuilt{f(*fast)} : Rebuilt{};
+  }
+};
+
+template <class E>
+concept choice_node = requires(const E& e) { e.op.fast_holds; };
+
+template <bool Fast, choice_node E>
+const auto& formula_of(const E& e) {
+  if constexpr (!Fast) return item<E::arity - 1>(e.operands);
+  else if constexpr (E::arity == 2) return item<0>(e.operands);
+  else return *e.op.fast;
+}
+
 template <class E>
 inline constexpr bool has_choice = false;
 template <class Op, class... Operands>
 inline constexpr bool has_choice<node<Op, Operands...>> =
-    (std::is_same_v<Op, choice_op> || ... || has_choice<Operands>);
+    (choice_node<node<Op, Operands...>> || ... || has_choice<Operands>);
 
 template <class E>
 bool all_fast_formulas_hold(const E& e) {
   bool all = true;
   for_each_node(e, [&]<class N>(const N& part) {
-    if constexpr (std::is_same_v<typename N::op_type, choice_op>) all = all && part.op.fast_holds;
+    if constexpr (choice_node<N>) all = all && part.op.fast_holds;
   });
   return all;
 }

@@ -87,6 +87,7 @@ template <class Op, class... Operands>
 inline constexpr int highest_level<node<Op, Operands...>> = [] {
   int level = 0;
   if constexpr (let_node<node<Op, Operands...>>) level = Op::level;
+  if constexpr (requires { typename Op::guess_type; }) level = highest_level<typename Op::guess_type>;
   return ((level = greater(level, highest_level<Operands>)), ..., level);
 }();
 

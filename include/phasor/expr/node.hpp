@@ -11,6 +11,7 @@
 //   in_group<Design, FrameRank>(e, operands...)   a step of the row kernel: see kernels/row_program.hpp
 //   in_passes(run, e, to, operands...)            kernels of its own: see kernels/passes.hpp
 // One that gives costly elements may have `in_passes` too, which runs if it `prefers_passes()` at these sizes.
+// expr/gradient_rule.hpp says how one gives its gradient.
 #pragma once
 #include <cstring>
 #include <phasor/core/element.hpp>
@@ -101,6 +102,7 @@ using operand_type = std::remove_cvref_t<decltype(operand_of(std::declval<const 
 template <class Op, class... Operands, class F>
 auto rebuild(const node<Op, Operands...>& e, const F& f) {
   if constexpr (borrows_operand<Op>) return f(operand_of(e));
+  else if constexpr (requires { typename Op::guess_type; }) return node{e.op.rebuilt(f), f(operand_of(e))};
   else return e.operands.apply([&](const Operands&... from) { return node{e.op, f(from)...}; });
 }
 

@@ -14,6 +14,9 @@ inline constexpr int lets_like<Level, Value, node<Op, Operands...>> = (lets_like
 template <int Level, class Value, class Fast, class General>
 inline constexpr int lets_like<Level, Value, node<choice_op, Fast, General>> =
     greater(lets_like<Level, Value, Fast>, lets_like<Level, Value, General>);
+template <int Level, class Value, class Fast, class General>
+inline constexpr int lets_like<Level, Value, node<guess_op<Fast>, General>> =
+    lets_like<Level, Value, node<choice_op, Fast, General>>;
 template <int Level, class Value, bool Stored, class Body>
 inline constexpr int lets_like<Level, Value, node<let_op<Level, Stored>, Value, Body>> = 1;
 
@@ -21,7 +24,7 @@ template <class E>
 inline constexpr bool is_resolved = true;
 template <class Op, class... Operands>
 inline constexpr bool is_resolved<node<Op, Operands...>> =
-    !std::is_same_v<Op, choice_op> && !requires { Op::level; } && (is_resolved<Operands> && ...);
+    !choice_node<node<Op, Operands...>> && !requires { Op::level; } && (is_resolved<Operands> && ...);
 
 template <int Level, class First, class... Rest>
 const auto& reference_at(const First& first, const Rest&... rest) {
@@ -62,8 +65,8 @@ auto resolved_part(const E& e, arena& storage, const References&... references) 
   using Op = typename E::op_type;
   if constexpr (is_resolved<E>) {
     return e;
-  } else if constexpr (std::is_same_v<Op, choice_op>) {
-    return resolved_part<Fast, Root>(item<Fast ? 0 : 1>(e.operands), storage, references...);
+  } else if constexpr (choice_node<E>) {
+    return resolved_part<Fast, Root>(formula_of<Fast>(e), storage, references...);
   } else if constexpr (let_node<E>) {
     const auto& original = item<0>(e.operands);
     const auto& value = storage.keep(resolved_part<Fast, Root>(original, storage, references...));

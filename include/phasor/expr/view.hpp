@@ -5,8 +5,9 @@
 //   axis, is_affine     the innermost axis that it touches; whether strides can stand for it
 //   moved<By>()         the same map, so many axes nearer the end
 //   of_one()            if it picks along one axis: the map for an operand that is broadcast along it
-// One that shifts along one axis has a `reach()`.
+// One that shifts along one axis has a `reach()`. Its gradient is a function adjoint(map, g, operand's shape).
 #pragma once
+#include <phasor/expr/gradient_rule.hpp>
 #include <phasor/expr/let.hpp>
 #include <phasor/kernels/index_maps.hpp>
 #include <phasor/kernels/time_window.hpp>
@@ -41,6 +42,12 @@ struct view_op {
     typename E::value_type beyond{};
     if constexpr (number<decltype(beyond)>) beyond = convert<decltype(beyond)>(fill.value);
     return Map::evaluator(view_evaluator<Map, Operand>{map, beyond, {{operand}}});
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    if constexpr (requires { adjoint(map, g, x.shape()); }) return adjoint(map, g, x.shape());
+    else return missing_gradient<Map>();
   }
 };
 
@@ -169,6 +176,16 @@ auto viewed(const Map& map, const E& e) {
   } else {
     return rebuild(e, [&](const auto& operand) { return viewed_operand(map, e.shape(), operand); });
   }
+}
+
+template <class Map, class G, int Rank>
+  requires requires(const Map& map) { map.inverse(); }
+auto adjoint(const Map& map, const G& g, const shape<Rank>& /*from*/) {
+  return viewed(map.inverse(), g);
+}
+template <int Axis, class G, int Rank>
+auto adjoint(insert_map<Axis> /*map*/, const G& g, const shape<Rank>& /*from*/) {
+  return viewed(remove_map<Axis>{}, g);
 }
 
 template <int A, int B, class E>

@@ -25,6 +25,10 @@ struct first_operand : builtin_functor {
   PHASOR_DETAIL_INLINE T operator()(const T& value, index_t /*blank*/) const {
     return value;
   }
+  template <int Nth, class G, class... Unused>
+  G gradient(const G& g, const Unused&... /*unused*/) const {
+    return g;
+  }
 };
 
 }  // namespace detail

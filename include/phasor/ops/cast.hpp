@@ -14,6 +14,10 @@ struct convert_to {
     if constexpr (std::is_same_v<To, bool>) return full(x) != stored_t<From>{};
     else return convert<To>(x);
   }
+  template <int Nth, class G, class... Unused>
+  G gradient(const G& g, const Unused&... /*unused*/) const {
+    return g;
+  }
 };
 
 struct from_pair : builtin_functor {

@@ -31,6 +31,11 @@ struct frame_map : plain_map<frame_map> {
   bool operator==(const frame_map&) const = default;
 };
 
+template <class G, int Rank>
+auto adjoint(const frame_map& map, const G& g, const shape<Rank>& from) {
+  return summed_frames(g, greater<index_t>(map.hop, 1), from[-1]);
+}
+
 }  // namespace detail
 
 /// [..., samples] as [..., frames, length], a frame every `hop` samples. Samples after the last whole frame are

@@ -61,6 +61,11 @@ PHASOR_DETAIL_UNARY(abs2, abs2, any, squared_magnitude(a))
 PHASOR_DETAIL_UNARY(angle, angle, floating, phasor::angle(as_complex(a)))
 PHASOR_DETAIL_BINARY(polar, polar, floating_real, phasor::polar(a, b))
 
+PHASOR_DETAIL_GRADIENT(real, 0, g)
+PHASOR_DETAIL_GRADIENT(imag, 0, g* j)
+PHASOR_DETAIL_GRADIENT(conj, 0, conjugated(g))
+PHASOR_DETAIL_GRADIENT(abs2, 0, 2 * g * a)
+
 // A phase that is a multiple of an index is too large to round, so it is the unit phasor that meets the magnitude.
 template <class A, class B>
   requires detail::operands_of_expression<A, B> && detail::is_strong<detail::node_of<A>> &&
@@ -81,6 +86,8 @@ PHASOR_DETAIL_UNARY(log2, log2, floating_real, std::log2(a))
 PHASOR_DETAIL_UNARY(log10, log10, floating_real, common_log(a))
 PHASOR_DETAIL_UNARY(log1p, log1p, floating_real, std::log1p(a))
 PHASOR_DETAIL_UNARY(sigmoid, sigmoid, floating_real, logistic(a))
+
+PHASOR_DETAIL_GRADIENT(log, 0, g / conjugated(a))
 
 PHASOR_DETAIL_UNARY(sin, sin, floating_real, std::sin(a))
 PHASOR_DETAIL_UNARY(cos, cos, floating_real, std::cos(a))

@@ -55,6 +55,13 @@ struct builtin : builtin_functor {
                                               : Formula::apply(static_cast<std::common_type_t<T...>>(x)...);
     else return Formula::apply(promoted<Domain, T...>(x)...);
   }
+
+  template <int Nth, class... Arguments>
+  auto gradient(const Arguments&... arguments) const {
+    if constexpr (requires { gradient_of(Formula{}, constant<Nth>{}, arguments...); })
+      return gradient_of(Formula{}, constant<Nth>{}, arguments...);
+    else return missing_gradient<Formula>();
+  }
 };
 
 // An integer number takes the signedness of the integer array that it meets, and must be able to.
@@ -89,6 +96,13 @@ auto binary(const A& a, const B& b) {
                         signed_like<A>(Formula::name, b, may_wrap));
 }
 
+// The conjugate, which is no node for a real expression.
+template <class X>
+auto conjugated(const X& x) {
+  if constexpr (nonreal<value_of<X>>) return conj(x);
+  else return x;
+}
+
 // Formulas call these unqualified, and find the complex overloads by argument-dependent lookup.
 namespace formulas {
 using std::abs, std::exp, std::log, std::pow, std::sqrt;
@@ -121,4 +135,14 @@ using std::abs, std::exp, std::log, std::pow, std::sqrt;
     requires detail::operands_of_expression<A, B>                                         \
   auto function(const A& a, const B& b) {                                                 \
     return detail::binary<detail::domain::accepts, detail::formulas::id##_formula>(a, b); \
+  }
+
+// The gradient at the nth operand, as an expression in the gradient g at the result y, and the operands a and b.
+#define PHASOR_DETAIL_GRADIENT(id, nth, ...)                                                              \
+  namespace detail::formulas {                                                                            \
+  template <class G, class Y, class A, class B = no_gradient>                                             \
+  auto gradient_of(id##_formula, constant<nth>, [[maybe_unused]] const G& g, [[maybe_unused]] const Y& y, \
+                   [[maybe_unused]] const A& a, [[maybe_unused]] const B& b = {}) {                       \
+    return __VA_ARGS__;                                                                                   \
+  }                                                                                                       \
   }

@@ -1,6 +1,6 @@
 // Elementwise application of a functor, with broadcasting.
 #pragma once
-#include <phasor/expr/misuse.hpp>
+#include <phasor/expr/gradient_rule.hpp>
 #include <phasor/expr/weak.hpp>
 
 namespace phasor {
@@ -14,6 +14,7 @@ struct map_op {
   static constexpr const char* name = name_or<F>("map");
   static constexpr footprint needs{};
   static constexpr bool fixes_precision = !std::is_base_of_v<builtin_functor, F>;
+  static constexpr bool never_broadcasts = requires { requires F::never_broadcasts; };
   template <class... Values>
   using result = typename viewed_as<std::remove_cvref_t<std::invoke_result_t<const F&, const Values&...>>>::type;
 
@@ -33,6 +34,13 @@ struct map_op {
     if constexpr (std::is_base_of_v<builtin_functor, F> && requires { F::evaluator(evaluator); })
       return F::evaluator(evaluator);
     else return evaluator;
+  }
+
+  template <int Nth, class... Arguments>
+  auto gradient(const Arguments&... arguments) const {
+    if constexpr (requires { functor.template gradient<Nth>(arguments...); })
+      return functor.template gradient<Nth>(arguments...);
+    else return missing_gradient<F>();
   }
 };
 

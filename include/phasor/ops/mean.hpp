@@ -46,6 +46,12 @@ struct add_with_bounds {
     return {a.sum + b.sum, by_parts([](Real x, Real y) { return lesser(x, y); }, a.least, b.least),
             by_parts([](Real x, Real y) { return greater(x, y); }, a.greatest, b.greatest)};
   }
+
+  // The gradient at a bounded_sum is the gradient at its sum.
+  template <axis_set Axes, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    return broadcast_to(g, x.shape());
+  }
 };
 
 struct as_term : builtin_functor {
@@ -54,6 +60,10 @@ struct as_term : builtin_functor {
   template <class T, class Sum = bounded_sum<stored_t<T>>>
   PHASOR_DETAIL_INLINE Sum operator()(T x, bool counts) const {
     return counts ? Sum{x, x, x} : add_with_bounds::identity<Sum>();
+  }
+  template <int Nth, class G, class Y, class X, class Counts>
+  auto gradient(const G& g, const Y& /*y*/, const X& /*x*/, const Counts& counts) const {
+    return where(counts, g, 0);
   }
 };
 
@@ -65,6 +75,10 @@ struct to_level : builtin_functor {
     return by_parts(
         [](Real mean, Real least, Real greatest) { return least == greatest && !is_nan(mean) ? least : mean; },
         all.sum / static_cast<Real>(count), all.least, all.greatest);
+  }
+  template <int Nth, class G, class Y, class Sum, class Count>
+  auto gradient(const G& g, const Y& /*y*/, const Sum& /*sum*/, const Count& count) const {
+    return g / count;
   }
 };
 

@@ -1,8 +1,9 @@
 // overlap_add and overlap_save: frames summed or joined into a signal.
 #pragma once
 #include <optional>
-#include <phasor/expr/leaf.hpp>
 #include <phasor/kernels/overlap_add_sink.hpp>
+#include <phasor/ops/frame.hpp>
+#include <phasor/ops/pad.hpp>
 
 namespace phasor {
 
@@ -46,6 +47,11 @@ struct overlap_history {
   bool open = false;           // the last frame's tail is not final, and keeps the steady envelope
   bool operator==(const overlap_history&) const = default;
 };
+
+// How many samples `frames` frames span.
+inline index_t spanned_length(index_t frames, index_t width, index_t hop) {
+  return frames == 0 ? greater<index_t>(width - hop, 0) : checked_size("overlap_add", frames - 1, hop, width);
+}
 
 // If it `Trims`, it takes only the first `hop` samples of each frame. Unlike a slice, that leaves a row in registers.
 template <class Envelope, bool Trims = false>
@@ -100,6 +106,20 @@ struct overlap_add_op {
         geometry(e), edges, carried<Destination::rank>(e), epilogue, to};
   }
 
+  template <int Nth, class G, class Y, class Frames>
+  auto gradient(const G& g, const Y& /*y*/, const Frames& x) const {
+    if (history != overlap_history{}) throw argument_error{"vjp: a chunk of a stream has no gradient"};
+    const index_t frames = x.extent(-2), width = Trims ? hop : x.extent(-1);
+    const auto corrected = [&] {
+      if constexpr (std::is_same_v<Envelope, no_envelope>) return g;
+      else return g * edge_gain<real_t<G>>(envelope, hop, frames, offset, length);
+    }();
+    const auto framed = view_through(frame_map{{}, frames > 1 ? hop : 0, width > 1 ? 1 : 0, frames, width},
+                                     pad_to(corrected, spanned_length(frames, width, hop), {.before = offset}));
+    if constexpr (Trims) return pad_to(framed, x.extent(-1));
+    else return framed;
+  }
+
  private:
   // What a stream's earlier frames left, as an array of this rank.
   template <int Rank, class E, class V = typename E::value_type>
@@ -111,11 +131,6 @@ struct overlap_add_op {
   }
 };
 
-// How many samples `frames` frames span.
-inline index_t spanned_length(index_t frames, index_t width, index_t hop) {
-  return frames == 0 ? greater<index_t>(width - hop, 0) : checked_size("overlap_add", frames - 1, hop, width);
-}
-
 template <class E, class Envelope>
 auto overlap_added(const E& frames, index_t hop, const overlap_add_options& options, const Envelope& envelope) {
   static_assert(E::rank >= 2, "phasor: overlap_add takes [..., frames, samples], which is rank 2 or more.");
@@ -126,6 +141,12 @@ auto overlap_added(const E& frames, index_t hop, const overlap_add_options& opti
   require_at_least(0, length, "overlap_add", "the length");
   checked_size("overlap_add", frames.extent(-2), hop, checked_size("overlap_add", 1, options.offset, length));
   return make_node(overlap_add_op<Envelope>{hop, options.offset, length, envelope}, frames);
+}
+
+// The adjoint of cutting a signal of this length into frames.
+template <class G>
+auto summed_frames(const G& frames, index_t hop, index_t length) {
+  return overlap_added(frames, hop, {.length = length}, no_envelope{});
 }
 
 // A sum that goes on from where a stream's last one stopped.

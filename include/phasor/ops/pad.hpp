@@ -102,6 +102,11 @@ struct pad_map : plain_map<pad_map<Axis>> {
   }
 };
 
+template <int Axis, class G, int Rank>
+auto adjoint(const pad_map<Axis>& map, const G& g, const shape<Rank>& /*from*/) {
+  return pad_adjoint(map, g);
+}
+
 template <class V>
 void require_fill_fits(const char* operation, double value) {
   if constexpr (std::is_integral_v<V> && !std::is_same_v<V, bool>)

@@ -1,7 +1,8 @@
 // The operations that combine elements along axes.
 //
 // A reducer is a commutative, associative function of two totals, with an identity<Total>(). It may have a term(value)
-// that makes a total of one value, and a `combiner` that stands for it in a kernel.
+// that makes a total of one value, and a `combiner` that stands for it in a kernel. Its gradient<Axes>(g, y, x) gets g
+// and y with the reduced axes kept.
 #pragma once
 #include <phasor/expr/view.hpp>
 #include <phasor/kernels/reduction.hpp>
@@ -47,6 +48,13 @@ struct reducing {
   static auto terms(const Operand& operand) {
     if constexpr (std::is_same_v<Total, stored_t<typename Operand::value_type>>) return operand;
     else return map_evaluator<Total, term_of<F>, Operand>{{}, {{operand}}};
+  }
+
+  template <axis_set Axes, class G, class Y, class X>
+  auto reducer_gradient(const G& g, const Y& y, const X& x) const {
+    if constexpr (requires { reducer.value.template gradient<Axes>(g, y, x); })
+      return reducer.value.template gradient<Axes>(g, y, x);
+    else return missing_gradient<F>();
   }
 
   // Each pass leaves one result for each segment, which the next pass reduces. `reduced` is 1 along the axes that stay.
@@ -163,6 +171,11 @@ struct reduce_op : reducing<F> {
     else
       return accumulate<Axes, time_axis, true>(
           run, *this, make_node(reduce_op<within, F>{{this->reducer}}, operand_of(e)), storage);
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& y, const X& x) const {
+    return this->template reducer_gradient<Axes>(g, y, x);
   }
 
  private:
@@ -303,6 +316,13 @@ struct channel_reduce_op : reducing<F> {
   template <class Run, class E>
   auto accumulated(Run& run, const E& e, arena& storage) const {
     return accumulate<axis_bit(Axis), Axis, Keeps>(run, *this, operand_of(e), storage);
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& y, const X& x) const {
+    constexpr insert_map<Axis> kept{};
+    if constexpr (Keeps) return this->template reducer_gradient<axis_bit(Axis)>(g, y, x);
+    else return this->template reducer_gradient<axis_bit(Axis)>(viewed(kept, g), viewed(kept, y), x);
   }
 };
 

@@ -54,6 +54,10 @@ struct add_up {
   PHASOR_DETAIL_INLINE V operator()(V a, V b) const {
     return wrapping_add(a, b);
   }
+  template <axis_set Axes, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    return broadcast_to(g, x.shape());
+  }
 };
 
 template <class V>

@@ -9,7 +9,9 @@
 #include <phasor/kernels/host_lookahead.hpp>
 #include <phasor/kernels/prefetch.hpp>
 #include <phasor/kernels/tile.hpp>
+#include <phasor/ops/iota.hpp>
 #include <phasor/ops/length.hpp>
+#include <phasor/ops/map.hpp>
 
 namespace phasor {
 
@@ -196,6 +198,34 @@ inline constexpr bool is_elementwise<transform_output<Kind, Buffer, false>> = tr
 template <class Value>
 using transform_precision_t = first_type_t<precision_t<Value>, double>;
 
+// The length of E's rows, if a transform fixes it in the type; or else 0.
+template <class E>
+inline constexpr index_t fixed_row_length = 0;
+template <class Op, class... Operands>
+inline constexpr index_t fixed_row_length<node<Op, Operands...>> = [] {
+  index_t length = 0;
+  if constexpr (starts_frames<Op>) length = Op::fixed_extent;
+  else if constexpr (elementwise<node<Op, Operands...>>) ((length = greater(length, fixed_row_length<Operands>)), ...);
+  return length;
+}();
+
+// A real transform counts every other bin twice, for its conjugate.
+struct scale_dc_and_nyquist : builtin_functor {
+  static constexpr const char* name = "one-sided weights";
+  index_t n;
+  float factor;
+  int unused = 0;  // in place of padding, since functors are compared by their bytes
+
+  template <class Z>
+  PHASOR_DETAIL_INLINE Z operator()(Z bin, index_t k) const {
+    return bin * static_cast<precision_t<Z>>(k == 0 || 2 * k == n ? factor : 1);
+  }
+  template <int Nth, class G, class Y, class Z, class K>
+  auto gradient(const G& g, const Y& /*y*/, const Z& /*bins*/, const K& k) const {
+    return map_settled(*this, g, k);
+  }
+};
+
 // `Axis` is fft_design's.
 template <fft_kind Kind, index_t FixedLength, int Axis>
 struct transform_op {
@@ -205,6 +235,7 @@ struct transform_op {
   using result = fft_output_t<Kind, transform_precision_t<Value>>;
 
   static constexpr bool starts_frames = true;
+  static constexpr index_t fixed_extent = FixedLength == runtime_length ? 0 : output_extent(Kind, FixedLength);
   template <class Value, bool Fuses>
   using engine =
       std::conditional_t<Fuses && FixedLength != runtime_length,
@@ -258,7 +289,29 @@ struct transform_op {
     return {n, static_cast<precision_t<typename Buffer::value_type>>(is_scaled ? 1 : scale), {{buffer}}};
   }
 
+  // The transform in the other direction, cut or padded to the operand's length. A fused kernel does that through
+  // shared memory, so it is left out where the lengths are known to agree, or usually do.
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    const auto whole = adjoint_of(g);
+    if constexpr (FixedLength == runtime_length) return pad_to(whole, x.extent(-1));
+    else if constexpr (fixed_row_length<X> == input_extent(Kind, FixedLength)) return whole;
+    else if constexpr (sign_of(Kind) == forward) return pad_to(whole, x.extent(-1));
+    else return either(whole.shape() == x.shape(), whole, pad_to(whole, x.extent(-1)));
+  }
+
  private:
+  template <class G>
+  auto adjoint_of(const G& g) const {
+    using Back = transform_op<opposite_of(Kind), FixedLength, Axis>;
+    const auto k = counting_along<-1>(n / 2 + 1);
+    if constexpr (Kind == fft_kind::rfft)
+      return make_node(Back{n, scale / 2}, map_settled(scale_dc_and_nyquist{{}, n, 2}, g, k));
+    else if constexpr (Kind == fft_kind::irfft)
+      return map_settled(scale_dc_and_nyquist{{}, n, 0.5}, make_node(Back{n, 2 * scale}, g), k);
+    else return make_node(Back{n, scale}, g);
+  }
+
   template <class E>
   index_t supplied(const E& e) const {
     return lesser(operand_of(e).extent(-1), input_extent(Kind, n));

@@ -174,6 +174,8 @@ class planner {
   template <class Destination, class E>
   void plan(const Destination& to, const E& e) {
     if (row_count(to.extents) == 0 || to.extents[-1] == 0) return;
+    if constexpr (requires { e.op.changes_nothing(e); })
+      if (e.op.changes_nothing(e)) return plan(to, operand_of(e));
     if constexpr (has_frames<E, fuses> && greater(E::rank, 1) == Destination::rank) {
       auto timed = over_time();
       if (timed.takes(e, [&](const auto& frames) { timed.store(to, frames); })) return;
