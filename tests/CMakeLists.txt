@@ -163,6 +163,9 @@ add_dependencies(shared_libraries first_plugin second_plugin)
 
 phasor_add_test(host_compositions cases/compositions.cpp)
 
+phasor_add_test(gradient_tape unit/gradient_tape.cpp)
+phasor_add_to_suite(slow gradient_tape gradient_tape)
+
 foreach(test allocations concurrency fast_math host_compositions host_vectors native_bits)
   phasor_add_to_suite(slow ${test} ${test})
 endforeach()
