@@ -40,41 +40,55 @@ inline constexpr imaginary_unit j{};
 /// A number whose real part is known to be zero.
 template <std::floating_point T>
 struct imaginary {
-  T im;
+  T im;  ///< the imaginary part
 };
 
-/// A complex number whose product is four multiply-adds: infinities are not recovered from NaN.
+/// A complex number of `float` or `double` for host and device code, laid out as `std::complex` and aligned to its
+/// size. A product is four multiply-adds, so infinities are not recovered from NaN.
 template <std::floating_point T>
 struct alignas(2 * sizeof(T)) complex {
+  /// The type of each part.
   using value_type = T;
-  T re, im;
+  T re, im;  ///< the real and imaginary parts
 
   complex() = default;
+  /// From its parts.
   PHASOR_DETAIL_INLINE constexpr complex(T real, T imag = 0) : re{real}, im{imag} {}
+  /// The number `j`.
   PHASOR_DETAIL_INLINE constexpr complex(imaginary_unit) : re{0}, im{1} {}
+  /// From an imaginary number, with a real part of 0.
   template <class U>
   PHASOR_DETAIL_INLINE constexpr complex(imaginary<U> z) : re{0}, im{static_cast<T>(z.im)} {}
+  /// From another precision. The conversion is explicit if it narrows.
   template <class U>
   PHASOR_DETAIL_INLINE constexpr explicit(sizeof(U) > sizeof(T)) complex(complex<U> z)
       : re{static_cast<T>(z.re)}, im{static_cast<T>(z.im)} {}
 
+  /// From a standard, CCCL, Thrust or cuFFT complex number of the same precision.
   template <detail::foreign_complex<T> C>
   PHASOR_DETAIL_INLINE complex(const C& z) {
     memcpy(static_cast<void*>(this), &z, sizeof z);
   }
+  /// To a standard, CCCL, Thrust or cuFFT complex number of the same precision.
   PHASOR_DETAIL_CALLS_ANYTHING
   template <detail::foreign_complex<T> C>
   PHASOR_DETAIL_INLINE operator C() const {
     return C{re, im};
   }
 
+  /// The real part.
   PHASOR_DETAIL_INLINE constexpr T real() const { return re; }
+  /// The imaginary part.
   PHASOR_DETAIL_INLINE constexpr T imag() const { return im; }
 
   // The templates below cover these too, but an FFT compiles faster without them.
+  /// The sum.
   PHASOR_DETAIL_INLINE friend constexpr complex operator+(complex a, complex b) { return {a.re + b.re, a.im + b.im}; }
+  /// The difference.
   PHASOR_DETAIL_INLINE friend constexpr complex operator-(complex a, complex b) { return {a.re - b.re, a.im - b.im}; }
+  /// The product with a real number.
   PHASOR_DETAIL_INLINE friend constexpr complex operator*(complex a, T b) { return {a.re * b, a.im * b}; }
+  /// Whether both parts are equal.
   PHASOR_DETAIL_INLINE friend constexpr bool operator==(complex a, complex b) { return a.re == b.re && a.im == b.im; }
 };
 
@@ -198,18 +212,22 @@ PHASOR_DETAIL_INLINE constexpr complex<T> quotient(complex<T> a, complex<T> b) {
 
 }  // namespace detail
 
+/// The sum of two numbers, of which at least one is complex or imaginary. A complex operand keeps its precision against
+/// a real or imaginary one, here and in the other operators.
 template <class A, class B>
   requires detail::nonreal_operands<A, B>
 PHASOR_DETAIL_INLINE constexpr auto operator+(A a, B b) {
   return detail::signed_sum<1>(a, b);
 }
 
+/// The difference of two numbers, of which at least one is complex or imaginary.
 template <class A, class B>
   requires detail::nonreal_operands<A, B>
 PHASOR_DETAIL_INLINE constexpr auto operator-(A a, B b) {
   return detail::signed_sum<-1>(a, b);
 }
 
+/// The product of two numbers, of which at least one is complex or imaginary. `j * real` is an `imaginary`.
 template <class A, class B>
   requires detail::nonreal_operands<A, B>
 PHASOR_DETAIL_INLINE constexpr auto operator*(A a, B b) {
@@ -223,11 +241,14 @@ PHASOR_DETAIL_INLINE constexpr auto operator*(A a, B b) {
                     part_sum<1>(part_product(a_re, b_im), part_product(a_im, b_re)));
 }
 
+/// The negation of a complex or imaginary number.
 template <detail::nonreal A>
 PHASOR_DETAIL_INLINE constexpr auto operator-(A a) {
   return a * -1;
 }
 
+/// The quotient of two numbers, of which at least one is complex or imaginary. It is scaled as in NumPy, so that no
+/// intermediate square overflows.
 template <class A, class B>
   requires detail::nonreal_operands<A, B>
 PHASOR_DETAIL_INLINE constexpr auto operator/(A a, B b) {
@@ -244,18 +265,22 @@ PHASOR_DETAIL_INLINE constexpr auto operator/(A a, B b) {
   }
 }
 
+/// Adds any number in place.
 template <class T, detail::number B>
 PHASOR_DETAIL_INLINE constexpr complex<T>& operator+=(complex<T>& a, B b) {
   return a = complex<T>{a + b};
 }
+/// Subtracts any number in place.
 template <class T, detail::number B>
 PHASOR_DETAIL_INLINE constexpr complex<T>& operator-=(complex<T>& a, B b) {
   return a = complex<T>{a - b};
 }
+/// Multiplies by any number in place.
 template <class T, detail::number B>
 PHASOR_DETAIL_INLINE constexpr complex<T>& operator*=(complex<T>& a, B b) {
   return a = complex<T>{a * b};
 }
+/// Divides by any number in place.
 template <class T, detail::number B>
 PHASOR_DETAIL_INLINE constexpr complex<T>& operator/=(complex<T>& a, B b) {
   return a = complex<T>{a / b};

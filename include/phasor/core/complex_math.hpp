@@ -40,16 +40,19 @@ PHASOR_DETAIL_INLINE complex<T> unit_phasor_of_any(T phase) {
 
 }  // namespace detail
 
+/// The real part.
 template <class T>
 PHASOR_DETAIL_INLINE constexpr T real(complex<T> z) {
   return z.re;
 }
 
+/// The imaginary part.
 template <class T>
 PHASOR_DETAIL_INLINE constexpr T imag(complex<T> z) {
   return z.im;
 }
 
+/// The complex conjugate.
 template <class T>
 PHASOR_DETAIL_INLINE constexpr complex<T> conj(complex<T> z) {
   return {z.re, -z.im};
@@ -61,6 +64,7 @@ PHASOR_DETAIL_INLINE constexpr T abs2(complex<T> z) {
   return z.re * z.re + z.im * z.im;
 }
 
+/// The magnitude, computed without intermediate overflow. `abs2` is cheaper.
 template <class T>
 PHASOR_DETAIL_INLINE T abs(complex<T> z) {
   return std::hypot(z.re, z.im);
@@ -72,16 +76,19 @@ PHASOR_DETAIL_INLINE T angle(complex<T> z) {
   return std::atan2(z.im, z.re);
 }
 
+/// `magnitude * exp(j * phase)`. In `float`, it is accurate for phases up to 2^24 radians.
 template <std::floating_point T>
 PHASOR_DETAIL_INLINE complex<T> polar(T magnitude, T phase) {
   return detail::unit_phasor(phase) * magnitude;
 }
 
+/// The unit phasor `cos(z.im) + j * sin(z.im)`. In `float`, it is accurate for phases up to 2^24 radians.
 template <class T>
 PHASOR_DETAIL_INLINE complex<T> exp(imaginary<T> z) {
   return detail::unit_phasor(z.im);
 }
 
+/// The complex exponential, with NumPy's results for infinities and NaN.
 template <class T>
 PHASOR_DETAIL_INLINE complex<T> exp(complex<T> z) {
   if (z.im == 0) return {std::exp(z.re), z.im};
@@ -92,6 +99,7 @@ PHASOR_DETAIL_INLINE complex<T> exp(complex<T> z) {
   return detail::unit_phasor_of_any(z.im) * factor * (large ? factor : 1);
 }
 
+/// The principal natural logarithm, whose imaginary part is in [-pi, pi].
 template <class T>
 PHASOR_DETAIL_INLINE complex<T> log(complex<T> z) {
   const T larger = detail::larger_part(z), smaller = detail::lesser(std::abs(z.re), std::abs(z.im));
@@ -102,7 +110,7 @@ PHASOR_DETAIL_INLINE complex<T> log(complex<T> z) {
   return {(near_one ? 0 : std::log(larger)) + std::log1p(excess) / 2, angle(z)};
 }
 
-/// The root with a real part that is not negative.
+/// The principal square root, whose real part is not negative.
 template <class T>
 PHASOR_DETAIL_INLINE complex<T> sqrt(complex<T> z) {
   if (std::isinf(z.im)) return {std::abs(z.im), z.im};
@@ -132,7 +140,7 @@ PHASOR_DETAIL_INLINE complex<T> whole_power(complex<T> z, int count) {
 
 }  // namespace detail
 
-/// As in NumPy, a whole exponent below 100 is a product, which is exact where it can be.
+/// `z` to a real or complex power. As in NumPy, an integer exponent below 100 is computed by multiplication.
 template <class T, detail::number Exponent>
 PHASOR_DETAIL_INLINE complex<T> pow(complex<T> z, Exponent exponent) {
   const complex<T> power{detail::in_precision<T>(exponent)};

@@ -27,6 +27,7 @@
 // Lets a host-and-device template call whatever it is given; exec/cuda_launch.hpp checks users' functors instead.
 #define PHASOR_DETAIL_CALLS_ANYTHING _Pragma("nv_exec_check_disable")
 #else
+/// Marks a function that both executors may call. It is empty without a CUDA compiler.
 #define PHASOR_HOST_DEVICE
 #define PHASOR_DETAIL_INLINE PHASOR_DETAIL_HOST_INLINE
 #define PHASOR_DETAIL_DEVICE inline
@@ -57,7 +58,7 @@
 
 namespace phasor {
 
-/// Every extent, stride, hop and length.
+/// The signed 64-bit type of every extent, stride, hop and length.
 using index_t = std::int64_t;
 
 namespace detail {

@@ -9,17 +9,17 @@
 
 namespace phasor {
 
-/// The base of every exception from phasor.
+/// The base of phasor's exceptions. `what()` names the operation and the offending values.
 struct error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Shapes, lengths or hops that do not fit together.
+/// Shapes, lengths or hops do not fit together, or a size overflows. It is thrown before anything is written.
 struct shape_error : error {
   using error::error;
 };
 
-/// Any other value that an operation cannot accept.
+/// A value other than a shape is not acceptable. It is thrown before anything is written.
 struct argument_error : error {
   using error::error;
 };
@@ -29,7 +29,7 @@ struct out_of_memory : error {
   using error::error;
 };
 
-/// A call to CUDA failed, or the device cannot run the kernel.
+/// A call to CUDA or cuFFT failed, or the device cannot run the kernel. Work that was already queued still runs.
 struct cuda_error : error {
   using error::error;
 };

@@ -6,11 +6,15 @@
 
 namespace phasor {
 
-enum class memory_space : unsigned char { host, device };
+/// Where an array's elements are, and so which executor can access them.
+enum class memory_space : unsigned char {
+  host,    ///< CPU memory, for `host_executor`
+  device,  ///< GPU memory, for `cuda_executor`
+};
 
-/// Fields are only ever appended.
+/// What an executor asks of a `memory_resource`. Fields are only ever appended.
 struct memory_request {
-  std::size_t bytes = 0;
+  std::size_t bytes = 0;   ///< the size of the allocation
   void* stream = nullptr;  ///< the `cudaStream_t` of a GPU executor, which is the first to use the memory
 };
 
@@ -19,8 +23,10 @@ class memory_resource {
  public:
   virtual ~memory_resource() = default;
 
-  /// Memory aligned to 16 bytes or more; null when there is none.
+  /// Returns `request.bytes` of memory aligned to at least 16 bytes, or null if there is none.
   virtual void* allocate(const memory_request& request) = 0;
+  /// Takes back an allocation of `bytes` bytes. Queued work may still be using it, so like `cudaFree` it must not let
+  /// anything else write there until that work is done.
   virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
 };
 
@@ -47,7 +53,7 @@ class backend;
 
 }  // namespace detail
 
-/// `host_executor` or `cuda_executor`.
+/// Satisfied by `host_executor` and `cuda_executor`, which say where an assignment runs.
 template <class Executor>
 concept executor = requires(const Executor& ex) {
   memory_space{Executor::space};

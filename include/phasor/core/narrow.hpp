@@ -22,12 +22,13 @@ PHASOR_DETAIL_INLINE std::uint16_t rounded_shift(std::uint32_t x, int shift) {
 
 }  // namespace detail
 
-/// IEEE binary16, laid out as CUDA's `__half`.
+/// IEEE binary16, laid out as CUDA's `__half`. It is a storage type, which expressions read as `float`.
 struct half {
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< the encoding
 
   half() = default;
 
+  /// Rounds to nearest, ties to even.
   PHASOR_DETAIL_INLINE explicit half(float value) {
 #ifdef __CUDA_ARCH__
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
@@ -41,6 +42,7 @@ struct half {
 #endif
   }
 
+  /// Widens exactly.
   PHASOR_DETAIL_INLINE explicit operator float() const {
     float value = 0;
 #ifdef __CUDA_ARCH__
@@ -55,25 +57,30 @@ struct half {
   }
 };
 
-/// The upper half of a float, laid out as CUDA's `__nv_bfloat16`.
+/// The upper half of a `float`, laid out as CUDA's `__nv_bfloat16`. It is a storage type, which expressions read as
+/// `float`.
 struct bfloat16 {
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< the encoding
 
   bfloat16() = default;
+  /// Rounds to nearest, ties to even.
   PHASOR_DETAIL_INLINE explicit bfloat16(float value)
       : bits{std::isnan(value) ? std::uint16_t{0x7FFF}
                                : detail::rounded_shift(detail::same_bits<std::uint32_t>(value), 16)} {}
+  /// Widens exactly.
   PHASOR_DETAIL_INLINE explicit operator float() const { return detail::same_bits<float>(std::uint32_t{bits} << 16); }
 };
 
-/// A 16-bit PCM sample, read as sample / 32768. Writing saturates, and turns NaN into silence.
+/// A 16-bit PCM sample. It is a storage type, which expressions read as the `float` `sample / 32768`.
 struct pcm16 {
-  std::int16_t sample;
+  std::int16_t sample;  ///< the stored integer
 
   pcm16() = default;
+  /// Scales by 32768, rounds to nearest and saturates. NaN becomes 0.
   PHASOR_DETAIL_INLINE explicit pcm16(float value)
       : sample{static_cast<std::int16_t>(
             std::isnan(value) ? 0 : std::rint(detail::clamped(value * 32768, -32768.0F, 32767.0F)))} {}
+  /// The sample divided by 32768.
   PHASOR_DETAIL_INLINE explicit operator float() const { return static_cast<float>(sample) / 32768; }
 };
 

@@ -48,30 +48,36 @@ inline constexpr index_t max_elements = INT64_MAX / 64;
 
 }  // namespace detail
 
-/// The extents of an array. Negative extents and sizes that overflow are refused.
+/// The extents of an array, whose rank is fixed at compile time. A default-constructed shape has extents of 0.
 template <int Rank>
 class shape {
  public:
-  static constexpr int rank = Rank;
+  static constexpr int rank = Rank;  ///< the number of axes
 
   shape() = default;
 
+  /// From one integer of any type for each axis. Throws `shape_error` for a negative extent, or for a size of 2^57 or
+  /// more.
   template <std::integral... Extents>
   shape(Extents... extents) {
     static_assert(sizeof...(Extents) == Rank, "phasor: a shape takes exactly as many extents as its rank.");
     if constexpr (sizeof...(Extents) == Rank) *this = shape{detail::coords<Rank>{{static_cast<index_t>(extents)...}}};
   }
 
+  /// Internal: from the library's own list of extents.
   explicit shape(const detail::coords<Rank>& extents)
       : extents_{extents}, size_{detail::checked_element_count(extents.at, Rank)} {}
 
-  /// Negative axes count from the end.
+  /// The extent of an axis. Negative axes count from the end. Throws `shape_error` if there is no such axis.
   index_t operator[](int axis) const { return extents_[detail::checked_axis(*this, axis)]; }
 
+  /// The number of elements, which is the product of the extents.
   index_t size() const { return size_; }
   bool operator==(const shape&) const = default;
 
+  /// Internal: the extents as the library's own list.
   operator const detail::coords<Rank>&() const { return extents_; }
+  /// Internal: the extents as part of an error message.
   operator detail::message_part() const { return {extents_.at, Rank}; }
 
  private:
@@ -82,20 +88,23 @@ class shape {
 template <std::integral... Extents>
 shape(Extents...) -> shape<sizeof...(Extents)>;
 
-/// "(4, 3, 6)"
+/// The extents as text, such as "(4, 3, 6)".
 template <int Rank>
 std::string to_string(const shape<Rank>& extents) {
   return detail::message({extents});
 }
 
-/// What tensors, views, windows and lazy expressions have in common.
+/// The base class of tensors, views, windows and lazy expressions, which holds their shape.
 template <int Rank>
 class shaped {
  public:
-  static constexpr int rank = Rank;
+  static constexpr int rank = Rank;  ///< the number of axes
 
+  /// The extents of all the axes.
   const phasor::shape<Rank>& shape() const { return shape_; }
+  /// The extent of an axis. Negative axes count from the end. Throws `shape_error` if there is no such axis.
   index_t extent(int axis) const { return shape_[axis]; }
+  /// The number of elements.
   index_t size() const { return shape_.size(); }
 
  protected:

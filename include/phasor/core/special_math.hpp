@@ -113,7 +113,7 @@ PHASOR_DETAIL_INLINE auto i0(T x) {
   return detail::modified_bessel<0, false>(static_cast<detail::real_for<T>>(x));
 }
 
-/// The same of order 1.
+/// The modified Bessel function of the first kind and order 1.
 template <detail::real_number T>
 PHASOR_DETAIL_INLINE auto i1(T x) {
   return detail::modified_bessel<1, false>(static_cast<detail::real_for<T>>(x));

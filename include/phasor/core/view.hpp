@@ -8,12 +8,15 @@
 
 namespace phasor {
 
-/// Made by `view`, `host_view` and `device_view`. Strides count elements and may be zero or negative.
+/// A strided array over memory that the caller owns, made by `view`, `host_view` or `device_view`. Strides count
+/// elements and may be zero or negative. A view of const `T` cannot be assigned to.
 template <class T, int Rank, memory_space Space>
 class tensor_view : public shaped<Rank> {
  public:
+  /// The element type, without const.
   using value_type = std::remove_const_t<T>;
 
+  /// Internal: `host_view` and `device_view` make views.
   tensor_view(T* data, const shape<Rank>& extents, const detail::coords<Rank>& strides)
       : shaped<Rank>{extents}, data_{data}, strides_{strides} {
     using namespace detail;
@@ -28,13 +31,17 @@ class tensor_view : public shaped<Rank> {
     }
   }
 
+  /// A read-only view of the same elements.
   template <class Mutable>
     requires(std::is_same_v<const Mutable, T> && !std::is_const_v<Mutable>)
   tensor_view(const tensor_view<Mutable, Rank, Space>& other)
       : shaped<Rank>{other.shape()}, data_{other.data_}, strides_{other.strides_} {}
 
+  /// The address of the element whose indices are all 0.
   T* data() const { return data_; }
+  /// Whether the elements are in host or device memory.
   static constexpr memory_space space() { return Space; }
+  /// The distance in elements between neighbours along an axis. Throws `shape_error` if there is no such axis.
   index_t stride(int axis) const { return strides_[detail::checked_axis(this->shape(), axis)]; }
 
  private:
@@ -98,27 +105,34 @@ concept borrowing_container = requires { typename C::element_type; };
 
 }  // namespace detail
 
-/// A view of GPU memory, in C order unless strides are given.
+/// A non-owning view of GPU memory. `strides` count elements, and are row-major by default. Throws `argument_error` for
+/// a null or misaligned pointer unless the view is empty, and `shape_error` if the strides overflow.
 template <class T, int Rank>
 auto device_view(T* data, const shape<Rank>& extents, detail::optional_strides<Rank> strides = {}) {
   return detail::view_in<memory_space::device>(data, extents, strides);
 }
+/// A non-owning view of GPU memory with its extents in braces, as in `device_view(p, {2, 3}, {1, 2})`. Throws
+/// `argument_error` for a null or misaligned pointer, and `shape_error` for bad extents or strides.
 template <class T, int Rank>
 auto device_view(T* data, const detail::any_integer (&extents)[Rank], detail::optional_strides<Rank> strides = {}) {
   return device_view(data, shape<Rank>{detail::coords_of(extents)}, strides);
 }
 
-/// A view of host memory, in C order unless strides are given.
+/// A non-owning view of host memory. `strides` count elements, and are row-major by default. Throws `argument_error`
+/// for a null or misaligned pointer unless the view is empty, and `shape_error` if the strides overflow.
 template <class T, int Rank>
 auto host_view(T* data, const shape<Rank>& extents, detail::optional_strides<Rank> strides = {}) {
   return detail::view_in<memory_space::host>(data, extents, strides);
 }
+/// A non-owning view of host memory with its extents in braces, as in `host_view(p, {2, 3}, {1, 2})`. Throws
+/// `argument_error` for a null or misaligned pointer, and `shape_error` for bad extents or strides.
 template <class T, int Rank>
 auto host_view(T* data, const detail::any_integer (&extents)[Rank], detail::optional_strides<Rank> strides = {}) {
   return host_view(data, shape<Rank>{detail::coords_of(extents)}, strides);
 }
 
-/// A view of all of a vector, array or span. It is a host view unless the container's pointer type says otherwise.
+/// A non-owning row-major view of a vector, array or span. It is a host view, except of Thrust's device vectors. Throws
+/// `shape_error` unless the container has exactly `extents.size()` elements.
 template <detail::contiguous_container Container, int Rank>
 auto view(Container&& container, const shape<Rank>& extents) {
   static_assert(std::is_lvalue_reference_v<Container> || detail::borrowing_container<Container>,
@@ -128,17 +142,20 @@ auto view(Container&& container, const shape<Rank>& extents) {
   using data = detail::pointee<decltype(container.data())>;
   return detail::view_in<data::space>(data::address(container.data()), extents, {});
 }
+/// A non-owning row-major view of a container with its extents in braces, as in `view(v, {2, 3})`. Throws `shape_error`
+/// unless the container has exactly that many elements.
 template <detail::contiguous_container Container, int Rank>
 auto view(Container&& container, const detail::any_integer (&extents)[Rank]) {
   return view(std::forward<Container>(container), shape<Rank>{detail::coords_of(extents)});
 }
+/// A non-owning rank-1 view of all of a vector, array or span.
 template <detail::contiguous_container Container>
 auto view(Container&& container) {
   const shape<1> extents{container.size()};
   return view(std::forward<Container>(container), extents);
 }
 
-/// The same 16-bit integers, as PCM samples.
+/// A view of the same `int16_t` memory as `pcm16`, so that expressions read and write samples from -1 to 1.
 template <class T, int Rank, memory_space Space>
   requires std::is_same_v<const T, const std::int16_t>
 auto as_pcm16(const tensor_view<T, Rank, Space>& integers) {
