@@ -60,20 +60,27 @@ void run_assignment(const Executor& ex, const To& to, const From& from, bool pre
 
 }  // namespace detail
 
-/// Writes e, broadcast to the destination's shape. The destination may overlap the operands.
-/// On a GPU executor, a bare host view as e is uploaded.
+/// Evaluates `e` into `destination`, broadcasting it to that shape. The destination is a tensor, a view or a slice of
+/// one, and may overlap the operands. With `tie` on both sides, several results share their work. A GPU executor queues
+/// the work and returns; given a bare host view as `e`, it uploads it.
+///
+/// Throws `shape_error` if `e` does not broadcast, and `argument_error` if a destination overlaps itself or another, or
+/// a tensor is in the other memory space. Nothing is written in those cases. It may also throw `out_of_memory` or
+/// `cuda_error`.
 template <executor Executor, class Destination, class E>
 void assign(const Executor& ex, const Destination& destination, const E& e) {
   detail::run_assignment(ex, detail::as_tied(destination), detail::as_tied(e), false);
 }
 
-/// Makes the plans, tables and scratch that the same `assign` will need, and writes nothing.
+/// Makes the plans, tables and scratch that the same `assign` will need, and writes nothing. It throws what that
+/// `assign` would.
 template <executor Executor, class Destination, class E>
 void prepare(const Executor& ex, const Destination& destination, const E& e) {
   detail::run_assignment(ex, detail::as_tied(destination), detail::as_tied(e), true);
 }
 
-/// A new tensor in the executor's memory that holds e.
+/// Evaluates `e` into a new tensor of its shape in the executor's memory. Like `assign`, it does not wait for a GPU,
+/// and it throws the same errors.
 template <executor Executor, expression E>
 auto evaluate(const Executor& ex, const E& e) {
   tensor<detail::element_t<detail::node_of<E>>, E::rank> result{ex, e.shape()};
@@ -81,7 +88,8 @@ auto evaluate(const Executor& ex, const E& e) {
   return result;
 }
 
-/// The elements of e in C order, on the host. It waits for the executor.
+/// Evaluates `e`, waits for the executor, and returns the elements in row-major order as a `std::vector`. It throws
+/// what `assign` would.
 template <executor Executor, expression E>
 auto to_vector(const Executor& ex, const E& e) {
   using T = detail::element_t<detail::node_of<E>>;

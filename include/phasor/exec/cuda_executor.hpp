@@ -12,14 +12,14 @@ __global__ void empty_kernel() {}
 
 }  // namespace detail
 
-/// Queues assignments on a stream of the current device, and does not wait for them. It does not own the stream.
+/// Queues assignments on a CUDA stream of the current device, by default stream 0, and does not wait for them.
 class cuda_executor {
  public:
-  static constexpr memory_space space = memory_space::device;
+  static constexpr memory_space space = memory_space::device;  ///< where its tensors are
 
   cuda_executor() = default;
 
-  /// Tensors and scratch come from `memory`, or by default from `cudaMalloc`.
+  /// Uses `stream`, which it does not own. Tensors and scratch come from `memory`, or by default from `cudaMalloc`.
   explicit cuda_executor(cudaStream_t stream, std::shared_ptr<memory_resource> memory = {})
       : stream_{stream}, memory_{std::move(memory)} {}
 
@@ -33,10 +33,12 @@ class cuda_executor {
     return detail::succeeded(cudaFuncGetAttributes(&attributes, detail::empty_kernel<Unused>));
   }
 
+  /// The stream that it queues work on.
   cudaStream_t stream() const { return stream_; }
+  /// The allocator that it was given, or null.
   const std::shared_ptr<memory_resource>& memory() const { return memory_; }
 
-  /// Waits for the stream. Where that would invalidate a capture, it throws instead.
+  /// Waits for the stream. Throws `cuda_error` if queued work failed, and `argument_error` during a graph capture.
   void synchronize() const {
     detail::stream_capture{stream_}.refuse_to_wait("synchronize");
     const detail::relaxed_capture relaxed;  // another thread may be capturing

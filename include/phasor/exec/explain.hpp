@@ -25,13 +25,16 @@ node<memory_op<T, E::rank>> imagined_destination(const E& e) {
 
 }  // namespace detail
 
-/// What `assign(gpu, destination, e)` would run, counting any overlap between the two. It needs no GPU.
+/// The kernels, cuFFT calls and scratch that `assign(gpu, destination, e)` would use, allowing for any overlap between
+/// the two. It needs no GPU and runs nothing. Throws `shape_error` or `argument_error` where that `assign` would for
+/// its shapes or overlaps.
 template <class Destination, class E>
 schedule explain(const Destination& destination, const E& e) {
   return detail::explained(detail::as_tied(destination), detail::as_tied(e));
 }
 
-/// The same, for a new destination.
+/// The kernels, cuFFT calls and scratch that a GPU would use to evaluate `e` into a new tensor. It needs no GPU and
+/// runs nothing. Print the result with `<<`.
 template <class E>
 schedule explain(const E& e) {
   const auto from = detail::as_tied(e);

@@ -10,26 +10,31 @@
 
 namespace phasor {
 
-/// Runs each assignment to completion on the CPU. Results do not depend on the number of threads.
+/// Runs each assignment to completion on the CPU, by default with a thread for each core. Results are bit-identical for
+/// any number of threads.
 class host_executor {
  public:
-  static constexpr memory_space space = memory_space::host;
+  static constexpr memory_space space = memory_space::host;  ///< where its tensors are
 
   host_executor() = default;
 
-  /// 0 threads means one for each core. Tensors and scratch come from `memory`, or by default from `operator new`.
+  /// Uses up to `threads` threads, or one for each core if that is 0. Tensors and scratch come from `memory`, or by
+  /// default from `operator new`. Throws `argument_error` for a negative number of threads.
   explicit host_executor(int threads, std::shared_ptr<memory_resource> memory = {})
       : threads_{threads}, memory_{std::move(memory)} {
     if (threads < 0) detail::fail<argument_error>({"host_executor: cannot run on ", threads, " threads"});
   }
 
+  /// The most threads that an assignment uses, which is at least 1.
   int threads() const {
     if (threads_ > 0) return threads_;
     static std::atomic<int> cores{0};  // not initialised on first use, which takes a lock that a fork could orphan
     if (cores == 0) cores = detail::greater(static_cast<int>(std::thread::hardware_concurrency()), 1);
     return cores;
   }
+  /// The allocator that it was given, or null.
   const std::shared_ptr<memory_resource>& memory() const { return memory_; }
+  /// Does nothing, since each assignment has finished when it returns.
   void synchronize() const {}
 
  private:

@@ -18,13 +18,15 @@ namespace detail::inline registry_v2 {
 
 namespace registry {
 
+/// The counters and the size of the process-wide cache of FFT plans, tables and scratch.
 inline registry_stats stats() { return detail::global_cache().stats(); }
 
-/// Evicts down to `bytes` now and after each assignment. What is in use, or held by a CUDA graph, stays. So does what
-/// an assignment needs if that is over the limit by no more than half, for as long as it is being repeated.
+/// Sets the cache's limit, which is 512 MiB at first, and evicts the least recently used entries down to it, now and
+/// after each assignment. Entries that are in use or held by a CUDA graph stay. So do those of a repeated assignment
+/// that needs up to 1.5 times the limit.
 inline void set_limit(std::size_t bytes) { detail::global_cache().set_limit(bytes); }
 
-/// Frees all that is not in use. Later assignments make what they need again.
+/// Frees every entry that is not in use. Later assignments make what they need again.
 inline void clear() { detail::global_cache().clear(); }
 
 }  // namespace registry

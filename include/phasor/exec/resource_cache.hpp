@@ -16,14 +16,14 @@
 
 namespace phasor {
 
-/// Counts since the process began, and the bytes held now.
+/// The registry's counters since the process began, and its present size.
 struct registry_stats {
-  index_t hits = 0;
-  index_t misses = 0;  ///< each made one entry: a plan, a table, a block of scratch or a kernel's launch settings
-  index_t plans_created = 0;
-  index_t evictions = 0;
-  std::size_t bytes = 0;
-  std::size_t limit = 0;
+  index_t hits = 0;           ///< lookups that found their entry
+  index_t misses = 0;         ///< lookups that made a plan, a table, a block of scratch or a kernel's launch settings
+  index_t plans_created = 0;  ///< FFT plans made, by cuFFT or for the host
+  index_t evictions = 0;      ///< entries evicted
+  std::size_t bytes = 0;      ///< the memory held now, on the host and all devices
+  std::size_t limit = 0;      ///< the limit in bytes, which `registry::set_limit` sets
 };
 
 namespace detail {
