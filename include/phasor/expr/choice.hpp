@@ -73,8 +73,9 @@ bool all_fast_formulas_hold(const E& e) {
 
 }  // namespace detail
 
-/// One value by two formulas: `fast` if it `holds`, and `general` otherwise. Both are compiled. An assignment takes its
-/// fast formulas only if all of them hold.
+/// One value with two formulas of the same rank and element type, of which `fast` is valid only if `holds`. Both are
+/// compiled. An assignment uses its fast formulas only if every `either` in it holds. Throws `shape_error` if it holds
+/// and the shapes differ.
 template <expression Fast, expression General>
 auto either(bool holds, const Fast& fast, const General& general) {
   using namespace detail;

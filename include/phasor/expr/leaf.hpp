@@ -10,7 +10,11 @@ namespace phasor {
 namespace detail {
 
 // What a leaf's type says of its memory space. A tensor's is only known at run time.
-enum class known_space : unsigned char { host, device, unknown };
+enum class known_space : unsigned char {
+  host,
+  device,
+  unknown,
+};
 
 template <class T, int Rank, known_space Known = known_space::unknown>
 struct memory_op {
@@ -146,11 +150,12 @@ using value_of = typename node_of<T>::value_type;
 
 }  // namespace detail
 
-/// A tensor, a view, a window, or anything built from them.
+/// Satisfied by tensors, views, windows and the lazy results of operations on them. Each has a `value_type`, a `rank`
+/// and a `shape()`.
 template <class T>
 concept expression = detail::operand<T> && std::is_base_of_v<shaped<T::rank>, T>;
 
-/// The precision of an expression: `float` or `double`.
+/// The precision of an expression: `float` or `double`. It is `double` for integers, and `float` for the 16-bit types.
 template <expression E>
 using real_t = detail::first_type_t<detail::precision_t<detail::value_of<E>>, double>;
 

@@ -158,9 +158,11 @@ auto substituted(const node<let_op<Level, Stored>, Value, Body>& e) {
 
 }  // namespace detail
 
-/// formula(x), with x computed once however often the formula uses its argument. Where one kernel cannot hold all the
-/// uses of a transform, it is stored, except that a statistic over its frames transforms again. The argument refers to
-/// x, and must not be kept beyond the formula.
+/// Returns `formula(x)`, with `x` computed once however often the formula uses its argument. `formula` is a generic
+/// lambda that returns an expression, and it must not keep its argument.
+///
+/// If one kernel cannot hold all the uses of a transform, the transform is stored in scratch, except that a reduction
+/// over its frames recomputes it.
 template <expression X, class F>
 auto let(const X& x, const F& formula) {
   using namespace detail;

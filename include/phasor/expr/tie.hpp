@@ -50,8 +50,9 @@ tied<node_of<X>> as_tied(const X& x) {
 
 }  // namespace detail
 
-/// `assign(ex, tie(a, b), tie(f, g))`. An object, since a function would lose to `std::tie` by argument-dependent
-/// lookup.
+/// Groups destinations or results, as in `assign(ex, tie(a, b), tie(f, g))`. Results of one shape share their work, and
+/// all inputs are read before any is overwritten. It is an object, since a function would lose to `std::tie` by
+/// argument-dependent lookup.
 inline constexpr detail::tie_function tie{};
 
 }  // namespace phasor
