@@ -7,10 +7,10 @@
 
 namespace phasor {
 
-/// Fields are only ever appended.
+/// The options of `unwrap`, which are NumPy's. Fields are only ever appended.
 struct unwrap_options {
-  double period = 6.283185307179586;
-  std::optional<double> discont{};  ///< a smaller jump is left alone; by default, and at least, half the period
+  double period = 6.283185307179586;  ///< the period of the phase, by default 2 pi
+  std::optional<double> discont{};    ///< a smaller jump is left alone; by default, and at least, half the period
 };
 
 namespace detail {
@@ -72,8 +72,8 @@ struct periods_to_add : builtin_functor {
 
 }  // namespace detail
 
-/// NumPy's `diff`: x[i + 1] - x[i] along an axis, which is one shorter unless it is empty. For `bool`, whether the two
-/// differ.
+/// NumPy's `diff` of order `n`, which shortens the axis by `n`, or to nothing. Throws `shape_error` if `n` is negative,
+/// or is above 16 and leaves any elements.
 template <int Axis = -1, expression X>
 auto diff(const X& x) {
   static_assert(detail::number<detail::value_of<X>>, "phasor: diff takes real or complex elements.");
@@ -92,8 +92,9 @@ auto diff(const X& x, index_t n) {
   return slice<Axis>(filter<Axis>(repeated_difference{}, x, 0, left > 0 ? n : 0, pad_mode::constant), 0, left);
 }
 
-/// NumPy's `unwrap`: real x with whole periods added, so that no step along the axis is over half a period. From a NaN
-/// on, all is NaN. A period that is not positive and finite, or a `discont` below 0, is an `argument_error`.
+/// NumPy's `unwrap`: adds multiples of the period to the real `x`, so that no step along the axis exceeds half a
+/// period. The shape is kept, and everything from a NaN onward is NaN. Throws `argument_error` for a period that is not
+/// positive and finite, or a negative `discont`.
 template <int Axis = -1, expression X>
 auto unwrap(const X& x, const unwrap_options& options = {}) {
   using namespace detail;

@@ -34,7 +34,8 @@ auto one_sided_weights(index_t bins, index_t n, double paired) {
 
 }  // namespace detail
 
-/// `count` evenly spaced values from `start`. The last is `stop`, or without `endpoint` one step short of it.
+/// NumPy's `linspace`: [count] evenly spaced values from `start`. The last is `stop`, or without `endpoint` one step
+/// short of it. It takes the precision of the data it is combined with. Throws `shape_error` for a negative count.
 template <std::integral Count>
 auto linspace(double start, double stop, Count count, bool endpoint = true) {
   const auto i = iota(shape{count});
@@ -42,7 +43,8 @@ auto linspace(double start, double stop, Count count, bool endpoint = true) {
   return map(detail::evenly_spaced{{}, steps}, i, start, (stop - start) / static_cast<double>(steps), stop);
 }
 
-/// The frequency of each bin of `fft`, for samples `spacing` apart.
+/// The frequencies [n] of the bins of `fft`, for samples `spacing` apart, in NumPy's order. Throws `shape_error` for an
+/// `n` below 1, and `argument_error` for a spacing that is 0 or not finite.
 template <std::convertible_to<index_t> Length>
 auto fftfreq(Length n, double spacing = 1) {
   const double width = detail::bin_width("fftfreq", n, spacing);
@@ -50,7 +52,8 @@ auto fftfreq(Length n, double spacing = 1) {
   return where(2 * k < k.size(), k, k - k.size()) * width;
 }
 
-/// The frequency of each bin of `rfft`.
+/// The frequencies [n / 2 + 1] of the bins of `rfft`, for samples `spacing` apart. Throws `shape_error` for an `n`
+/// below 1, and `argument_error` for a spacing that is 0 or not finite.
 template <std::convertible_to<index_t> Length>
 auto rfftfreq(Length n, double spacing = 1) {
   const double width = detail::bin_width("rfftfreq", n, spacing);

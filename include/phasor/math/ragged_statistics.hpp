@@ -5,6 +5,8 @@
 
 namespace phasor {
 
+/// The variance of each item of a ragged batch without its padding, with the divisor count - `ddof`. `Axes` must
+/// include the ragged axis, and are dropped unless `keepdims` is passed. Throws `shape_error` for a negative `ddof`.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
@@ -13,11 +15,15 @@ auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
                                  choice);
 }
+/// The variance of each item of a ragged batch over `Axes`, which are dropped, with the divisor count - `ddof`. Throws
+/// `shape_error` for a negative `ddof`.
 template <int... Axes, class Values, class Lengths>
 auto var(const ragged<Values, Lengths>& x, index_t ddof) {
   return var<Axes...>(x, detail::drop_dims{}, ddof);
 }
 
+/// (x - mean) / sqrt(var + epsilon) for each item, as a ragged batch of the same shape that is padded with zeros.
+/// `Axes` must include the ragged axis. Throws `argument_error` for a negative `epsilon`.
 template <int... Axes, class Values, class Lengths>
 auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-2>(x).");

@@ -55,13 +55,15 @@ struct normal_draw {
 
 }  // namespace detail
 
-/// Uniform in [0, 1). An element depends only on the seed and its index in C order.
+/// A lazy array of this shape, uniform in [0, 1). Each element is Philox4x32-10 of the seed and its row-major index, so
+/// it is bit-identical on every executor.
 template <std::floating_point Real = float, int Rank>
 auto random_uniform(const shape<Rank>& extents, std::uint64_t seed) {
   return map(detail::uniform_draw<Real>{seed}, detail::counting(extents));
 }
 
-/// Normal, with mean 0 and variance 1.
+/// A lazy array of this shape, normal with mean 0 and variance 1. Each element depends only on the seed and its
+/// row-major index, so executors agree to rounding.
 template <std::floating_point Real = float, int Rank>
 auto random_normal(const shape<Rank>& extents, std::uint64_t seed) {
   return map(detail::normal_draw<Real>{seed}, detail::counting(extents));

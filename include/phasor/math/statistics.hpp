@@ -24,7 +24,8 @@ struct inverse_deviation : builtin_functor {
 
 }  // namespace detail
 
-/// The squared distances from the mean, summed and divided by their number less `ddof`. A large mean costs no accuracy.
+/// The variance over `Axes`, or over all axes if none is named, with the divisor count - `ddof`. The axes are dropped
+/// unless `keepdims` is passed. A large mean costs no accuracy. Throws `shape_error` for a negative `ddof`.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
@@ -34,12 +35,15 @@ auto var(const X& x, Keep choice = {}, index_t ddof = 0) {
     return detail::squares_in_one_pass<axes>(x, choice) / static_cast<double>(freedom);
   else return sum<Axes...>(abs2(let(x, detail::centred<Axes...>{})), choice) / static_cast<double>(freedom);
 }
+/// The variance over `Axes`, which are dropped, with the divisor count - `ddof`. Throws `shape_error` for a negative
+/// `ddof`.
 template <int... Axes, expression X>
 auto var(const X& x, index_t ddof) {
   return var<Axes...>(x, detail::drop_dims{}, ddof);
 }
 
-/// (x - mean) / sqrt(var + epsilon): layer normalisation, without its gain and bias. A constant gives 0.
+/// (x - mean) / sqrt(var + epsilon) over `Axes`, with the shape of `x`: layer normalisation without its gain and bias.
+/// A constant gives 0. Throws `argument_error` for a negative `epsilon`.
 template <int... Axes, expression X>
 auto standardize(const X& x, double epsilon = 0) {
   static_assert(sizeof...(Axes) > 0, "phasor: name the axes to standardize over, such as standardize<-1>(x).");
@@ -51,7 +55,8 @@ auto standardize(const X& x, double epsilon = 0) {
   });
 }
 
-/// exp(x) over its sum along an axis, without overflow.
+/// exp(x) divided by its sum along an axis, with the shape of `x`. The maximum is subtracted first, so it does not
+/// overflow. Throws `shape_error` for an empty axis.
 template <int Axis = -1, expression X>
 auto softmax(const X& x) {
   const auto weights = let(x, [](const auto& logits) { return exp(logits - max<Axis>(logits, keepdims)); });
