@@ -36,8 +36,9 @@ struct close_gaps {
 
 }  // namespace detail
 
-/// Each frame's best class, less repeats and then blanks: a lazy ragged batch of `index_t` [..., frames], padded with
-/// 0.
+/// Best-path decoding: takes the most likely class of each frame, merges repeats and removes blanks. Ragged logits
+/// [..., frames, classes] give a lazy ragged batch of `index_t` labels [..., frames], padded with 0. Throws
+/// `argument_error` if the blank is not a class.
 template <class Logits, class FrameCounts>
 auto ctc_greedy_decode(const ragged<Logits, FrameCounts>& logits, const ctc_options& options = {}) {
   static_assert(ragged<Logits, FrameCounts>::axis == -2,

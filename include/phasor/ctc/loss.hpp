@@ -87,8 +87,12 @@ void ctc(const char* operation, const Executor& ex, const tied<Results...>& to, 
 
 }  // namespace detail
 
-/// Writes each item's negative log-likelihood to `loss` [batch], or to `tie(loss, status)`. The logits are
-/// [batch, frames, classes], normalised or not, and the labels [batch, longest]. It does not wait for the executor.
+/// Writes each item's CTC negative log-likelihood to `results`, which is `loss` or `tie(loss, status)`, each of shape
+/// [batch]. `logits` is [batch, frames, classes], raw or as log-probabilities, and `labels` is [batch, longest]. It
+/// does not wait for the executor.
+///
+/// Throws `shape_error` if the shapes disagree, and `argument_error` if the blank is not a class. A bad length or label
+/// does not throw: that item gets a loss of NaN and a `ctc_status` that says why.
 template <executor Executor, class Results, class Logits, class FrameCounts, class Labels, class LabelCounts>
 void ctc_loss(const Executor& ex, const Results& results, const ragged<Logits, FrameCounts>& logits,
               const ragged<Labels, LabelCounts>& labels, const ctc_options& options = {}) {
@@ -97,8 +101,9 @@ void ctc_loss(const Executor& ex, const Results& results, const ragged<Logits, F
                      as_node(labels.values), as_node(labels.lengths), options);
 }
 
-/// The same for `tie(loss, gradient)` or `tie(loss, gradient, status)`. The gradient is that of each item's loss at its
-/// logits. It is zero in the padding, and for an item whose status is not `ok`.
+/// `ctc_loss` with its gradient: `results` is `tie(loss, gradient)` or `tie(loss, gradient, status)`. The gradient
+/// [batch, frames, classes] is that of each item's loss with respect to its logits. It is zero in the padding, and for
+/// an item whose status is not `ok`. The arguments and errors are those of `ctc_loss`.
 template <executor Executor, class Results, class Logits, class FrameCounts, class Labels, class LabelCounts>
 void ctc_loss_and_gradient(const Executor& ex, const Results& results, const ragged<Logits, FrameCounts>& logits,
                            const ragged<Labels, LabelCounts>& labels, const ctc_options& options = {}) {

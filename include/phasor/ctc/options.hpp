@@ -4,6 +4,7 @@
 
 namespace phasor {
 
+/// The options of the CTC loss and decoder. Fields are only ever appended.
 struct ctc_options {
   index_t blank = 0;           ///< the blank's class; a negative one counts from the end
   bool zero_infinity = false;  ///< an impossible alignment has loss 0, not infinity

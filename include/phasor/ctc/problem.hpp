@@ -10,7 +10,7 @@ namespace phasor {
 
 /// What became of one item of a CTC batch. From `bad_frame_count` on, its loss is NaN.
 enum class ctc_status : std::uint8_t {
-  ok,
+  ok,                  ///< the lengths and labels are valid, and an alignment exists
   impossible,          ///< no alignment has any probability, as when there are too few frames
   bad_frame_count,     ///< negative, or more than the logits have
   bad_label_count,     ///< negative, or more than the labels have
