@@ -87,7 +87,8 @@ struct exported_tensor {
 
 }  // namespace detail
 
-/// A view of a tensor that stays the caller's. Its type and rank must be these, and its device the executor's.
+/// A non-owning view of a DLPack tensor with elements `T` and any strides. Throws `shape_error` for another rank, and
+/// `argument_error` for another element type, null or misaligned data, or memory that the executor cannot access.
 template <class T, int Rank, executor Executor>
 auto from_dlpack(const Executor& ex, const DLTensor& from) {
   using namespace detail;
@@ -111,8 +112,11 @@ auto from_dlpack(const Executor& ex, const DLTensor& from) {
   return tensor_view<Element, Rank, Executor::space>{static_cast<Element*>(first), checked, strides};
 }
 
-/// Takes over a `DLManagedTensor` or `DLManagedTensorVersioned`, unless it throws. The result is an operand or a
-/// destination, and the deleter is called when it and every expression made from it have gone.
+/// Takes ownership of a `DLManagedTensor` or `DLManagedTensorVersioned`, as an operand or a destination. The deleter is
+/// called when the result and every expression made from it have been destroyed.
+///
+/// It throws as for a `DLTensor`, and also `argument_error` for a null pointer, a major version other than 1, or a
+/// read-only tensor with a `T` that is not const. The caller then still owns the tensor.
 template <class T, int Rank, executor Executor, detail::managed_dlpack Managed>
 auto from_dlpack(const Executor& ex, Managed* from) {
   using namespace detail;
@@ -135,8 +139,9 @@ auto from_dlpack(const Executor& ex, Managed* from) {
   return leaf;
 }
 
-/// A tensor, a view or a slice of one, for the caller to delete with its `deleter`. It keeps a tensor's memory alive
-/// until then, but not a view's. It does not wait for the executor.
+/// Exports a tensor, a view or a slice of one without copying. The consumer calls the result's `deleter`; until then a
+/// tensor's memory stays alive, but a view's is the caller's concern. It does not wait for the executor. Throws
+/// `argument_error` if the array is not in the executor's memory space.
 template <detail::managed_dlpack Managed = DLManagedTensor, executor Executor, expression Array>
 [[nodiscard]] Managed* to_dlpack(const Executor& ex, const Array& array) {
   using namespace detail;

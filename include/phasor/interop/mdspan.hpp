@@ -91,19 +91,20 @@ auto mapping_for(const Array& array, std::integer_sequence<int, Is...> /*axes*/)
 
 }  // namespace detail
 
-/// A view of an mdspan of GPU memory.
+/// A non-owning view of a strided mdspan of GPU memory, with its extents and strides.
 template <detail::plain_mdspan M>
 auto device_view(const M& from) {
   return detail::view_of_mdspan<memory_space::device>(from);
 }
 
-/// A view of an mdspan of host memory.
+/// A non-owning view of a strided mdspan of host memory, with its extents and strides.
 template <detail::plain_mdspan M>
 auto host_view(const M& from) {
   return detail::view_of_mdspan<memory_space::host>(from);
 }
 
-/// An M over the elements of a tensor or view, which it does not own. M's extents and layout must be able to hold them.
+/// An mdspan of type `M` over the elements of a tensor or view, which it does not own. Throws `shape_error` if the
+/// array does not fit the static extents, the layout or the index type of `M`.
 template <detail::plain_mdspan M, class Array>
 M to_mdspan(const Array& array) {
   using Element = typename M::element_type;
@@ -114,7 +115,8 @@ M to_mdspan(const Array& array) {
            detail::mapping_for<M>(array, std::make_integer_sequence<int, Array::rank>{})};
 }
 
+/// Does not compile, since an mdspan of a temporary tensor would dangle.
 template <class M, class T, int Rank>
-M to_mdspan(const tensor<T, Rank>&& temporary) = delete;  // it would dangle
+M to_mdspan(const tensor<T, Rank>&& temporary) = delete;
 
 }  // namespace phasor

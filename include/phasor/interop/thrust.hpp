@@ -72,9 +72,11 @@ class element_sequence {
 
 }  // namespace detail
 
-/// The elements of e in C order, each computed as it is read: a range with `begin()`, `end()` and `size()`. Its
-/// iterators belong to the executor's Thrust system, and are valid while the range or a copy of it exists.
-// `System` puts Thrust's namespace, which differs between compilers and architectures, into this function's symbol.
+// `System` puts Thrust's namespace, which differs between compilers and architectures, into the symbol of `elements`.
+
+/// The elements of `e` in row-major order, each computed as it is read: a range with `begin()`, `end()` and `size()`.
+/// Its iterators belong to the executor's Thrust system, and are valid while the range or a copy of it exists. `e` may
+/// not contain a transform or a reduction. Throws `argument_error` for a tensor in the other memory space.
 template <executor Executor, expression E, class System = detail::system_of_space<Executor::space>>
 auto elements(const Executor& ex, const E& e) {
   using namespace detail;
