@@ -8,21 +8,32 @@
 
 namespace phasor {
 
-/// What is subtracted from each frame before its window.
-enum class detrend_mode : unsigned char { none, constant, linear };
+/// What `welch` subtracts from each frame before windowing it.
+enum class detrend_mode : unsigned char {
+  none,      ///< nothing
+  constant,  ///< the frame's mean
+  linear,    ///< the frame's least-squares line
+};
 
-/// `density` is power per hertz, and `spectrum` the power of a tone at each bin.
-enum class psd_scaling : unsigned char { density, spectrum };
+/// The units of the result of `welch`.
+enum class psd_scaling : unsigned char {
+  density,   ///< power per hertz
+  spectrum,  ///< the power of a tone at each bin
+};
 
-enum class psd_average : unsigned char { mean, median };
+/// How `welch` combines the periodograms of its frames.
+enum class psd_average : unsigned char {
+  mean,    ///< their mean
+  median,  ///< their median, corrected for its bias; it stores every periodogram in scratch
+};
 
-/// Fields are only ever appended.
+/// The options of `welch`, with SciPy's defaults. Fields are only ever appended.
 struct welch_options {
-  std::optional<index_t> hop{};            ///< by default half the window, rounded up
-  std::optional<phasor::window> window{};  ///< at most n_fft long; by default `hann(n_fft)`
-  double sample_rate = 1;
-  psd_scaling scaling = psd_scaling::density;
-  detrend_mode detrend = detrend_mode::constant;
+  std::optional<index_t> hop{};                   ///< by default half the window, rounded up
+  std::optional<phasor::window> window{};         ///< at most n_fft long; by default `hann(n_fft)`
+  double sample_rate = 1;                         ///< in hertz, for `psd_scaling::density`
+  psd_scaling scaling = psd_scaling::density;     ///< the units of the result
+  detrend_mode detrend = detrend_mode::constant;  ///< what is subtracted from each frame
 };
 
 namespace detail {
@@ -49,7 +60,8 @@ inline double median_bias(index_t count) {
 
 }  // namespace detail
 
-/// The analytic signal of real x, cut or padded with zeros to n samples.
+/// SciPy's `hilbert`: the complex analytic signal of the real `x`, which is cut or zero-padded to `n` samples along the
+/// axis. `n` is an integer or `fixed<N>`. Throws `shape_error` for an `n` below 1.
 template <int Axis = -1, expression X, detail::transform_length Length>
 auto hilbert(const X& x, Length n) {
   static_assert(!detail::nonreal<detail::value_of<X>>, "phasor: hilbert takes real values.");
@@ -57,12 +69,15 @@ auto hilbert(const X& x, Length n) {
   const auto spectrum = fft<axis>(x, n);
   return ifft<axis>(spectrum * detail::one_sided_weights<axis>(n, n, 2), n);
 }
+/// SciPy's `hilbert`: the complex analytic signal of the real `x`, with its shape, by a transform of run-time length.
+/// Throws `shape_error` for an empty axis.
 template <int Axis = -1, expression X>
 auto hilbert(const X& x) {
   return hilbert<Axis>(x, x.extent(Axis));
 }
 
-/// One period of x, which has `from` samples, at `to` samples. Both may be `fixed<N>`.
+/// SciPy's Fourier `resample`, which takes `x` as one period and changes the axis from `from` samples to `to`. Each is
+/// an integer or `fixed<N>`. Throws `shape_error` if the axis does not have `from` samples, or for a length below 1.
 template <int Axis = -1, expression X, detail::transform_length From, detail::transform_length To>
 auto resample(const X& x, From from, To to) {
   constexpr int axis = detail::axis_from_end<Axis, X::rank>();
@@ -79,13 +94,18 @@ auto resample(const X& x, From from, To to) {
     return irfft<axis>(rfft<axis>(part, from, fft_norm::forward) * weights, to, fft_norm::forward);
   });
 }
+/// SciPy's Fourier `resample`, which takes `x` as one period and changes the axis to `to` samples. The forward
+/// transform has a run-time length. Throws `shape_error` for a length below 1.
 template <int Axis = -1, expression X, detail::transform_length To>
 auto resample(const X& x, To to) {
   return resample<Axis>(x, x.extent(Axis), to);
 }
 
-/// Welch's estimate of the power spectrum. Real [..., samples] give the one-sided [..., n_fft / 2 + 1]; complex ones,
-/// or `two_sided`, give [..., n_fft] in the order of `fft`.
+/// SciPy's `welch`: the averaged periodogram of overlapping frames. Real [..., samples] gives the one-sided
+/// [..., n_fft / 2 + 1]. A complex signal, or `two_sided`, gives [..., n_fft] in the order of `fft`.
+///
+/// Throws `shape_error` if the window is longer than `n_fft` or the signal, or for a hop below 1, and `argument_error`
+/// if the scaling's divisor is not positive and finite.
 template <psd_average Average = psd_average::mean, expression X, detail::transform_length Length,
           detail::sides_choice Sides = detail::one_sided>
 auto welch(const X& x, Length n_fft, const welch_options& options = {}, Sides /*sides*/ = {}) {

@@ -5,13 +5,13 @@
 
 namespace phasor {
 
-/// `high` alone makes a low-pass, `low` alone a high-pass, and both a band-pass. A cutoff lies strictly between 0 and
-/// half the sample rate. Fields are only ever appended.
+/// The band for `butterworth` and `firwin`. `high` alone makes a low-pass, `low` alone a high-pass, and both a
+/// band-pass. A cutoff lies strictly between 0 and half the sample rate. Fields are only ever appended.
 struct band_options {
   double low = 0;                ///< where the band starts, in the units of `sample_rate`
   std::optional<double> high{};  ///< where it ends; by default at half the sample rate
   double sample_rate = 2;        ///< by default, as in SciPy, cutoffs are fractions of half the rate
-  bool stop = false;             ///< the band stops, and everything else passes
+  bool stop = false;             ///< makes it the stopband, so that everything else passes
 };
 
 namespace detail {

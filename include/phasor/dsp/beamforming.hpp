@@ -6,7 +6,7 @@
 
 namespace phasor {
 
-/// Fields are only ever appended.
+/// The options of `mvdr_weights`, with torchaudio's defaults. Fields are only ever appended.
 struct mvdr_options {
   index_t reference = 0;           ///< the microphone whose speech is kept undistorted
   double diagonal_loading = 1e-7;  ///< times its trace, plus 1e-8, is added to the noise's diagonal; 0 adds nothing

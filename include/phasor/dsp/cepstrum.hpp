@@ -36,24 +36,31 @@ struct fitted_slope : builtin_functor {
 
 }  // namespace detail
 
-/// The first `count` coefficients of SciPy's DCT-II along the last axis. It is a matrix product, for short rows.
+/// The first `count` coefficients of SciPy's DCT-II of the last axis: [..., n] to [..., count]. Each call builds a
+/// `count` by n matrix, so it suits short rows. Throws `shape_error` unless `count` is from 1 to n.
 template <expression X>
 auto dct(const X& x, index_t count, fft_norm norm = fft_norm::backward) {
   const index_t n = x.extent(detail::axis_from_end<-1, X::rank>());
   return filterbank{detail::dct_matrix(count, n, norm)}(x);
 }
 
+/// SciPy's DCT-II of the last axis, with the shape of `x`. Each call builds an n by n matrix, so it suits short rows.
+/// Throws `shape_error` for an empty axis.
 template <expression X>
 auto dct(const X& x, fft_norm norm = fft_norm::backward) {
   return dct(x, x.extent(detail::axis_from_end<-1, X::rank>()), norm);
 }
 
-/// librosa's MFCC of mel powers [..., frames, bands], whose decibels are kept within `range` of each item's peak.
+/// librosa's MFCCs: mel powers [..., frames, bands] to [..., frames, count]. It converts to decibels, clips them at
+/// `range` below each item's peak, and takes an orthonormal DCT. Throws `shape_error` unless `count` is from 1 to the
+/// number of bands, and `argument_error` for a negative range.
 template <expression X>
 auto mfcc(const X& mel_power, index_t count, double range = 80) {
   return dct(clip_below_peak(power_to_decibels(mel_power), range), count, fft_norm::ortho);
 }
 
+/// librosa's MFCCs of a ragged batch of mel powers [batch..., frames, bands], as a ragged [batch..., frames, count].
+/// Each item's peak leaves its padding out. It throws as for a plain array.
 template <class Values, class Lengths>
 auto mfcc(const ragged<Values, Lengths>& mel_power, index_t count, double range = 80) {
   static_assert(ragged<Values, Lengths>::axis == -2, "phasor: mfcc takes a number of frames for each item.");
@@ -61,7 +68,8 @@ auto mfcc(const ragged<Values, Lengths>& mel_power, index_t count, double range 
   return ragged{dct(levels.values, count, fft_norm::ortho), levels.lengths};
 }
 
-/// The slope at each frame of the line that best fits `width` frames around it. The first and last frames repeat.
+/// Delta features, as in torchaudio's `compute_deltas`: the least-squares slope over `width` frames around each frame,
+/// with the first and last repeated. The shape is kept. Throws `shape_error` unless `width` is odd and at least 3.
 template <int Axis = -2, expression X>
 auto deltas(const X& x, index_t width = 5) {
   static_assert(detail::floating<detail::value_of<X>>, "phasor: deltas takes floating-point elements.");
@@ -70,7 +78,8 @@ auto deltas(const X& x, index_t width = 5) {
   return filter<Axis>(detail::fitted_slope{}, x, width / 2, width / 2, pad_mode::edge);
 }
 
-/// Along the ragged axis.
+/// Delta features along the ragged axis, with each item's own first and last frames repeated, as a ragged batch of the
+/// same shape. Throws `shape_error` unless `width` is odd and at least 3.
 template <class Values, class Lengths>
 auto deltas(const ragged<Values, Lengths>& x, index_t width = 5) {
   constexpr int axis = ragged<Values, Lengths>::axis;

@@ -12,18 +12,20 @@ enum class kernel_origin : unsigned char {
   center,  ///< element extent / 2 of each axis
 };
 
-/// Convolves over the last axes, one for each size. T is the kernel's element type, and any further axes of the kernel
-/// broadcast against the input's.
+/// Circular convolution over the last axes, one for each size, with a kernel that is transformed once. `T` is the
+/// kernel's element type, and any other axes of the kernel broadcast against the input's.
 template <class T, int Rank, class Sizes>
 class circular_convolver {
  public:
-  /// A kernel smaller than the sizes is extended with zeros.
+  /// Zero-pads `kernel` to `sizes` and stores its spectrum in the memory of `ex`. `sizes` is `fixed<N...>`, a shape, or
+  /// one length. Throws `shape_error` if the kernel is larger than that.
   template <executor Executor, expression Kernel>
   circular_convolver(const Executor& ex, const Kernel& kernel, const Sizes& sizes,
                      kernel_origin origin = kernel_origin::first)
       : sizes_{sizes}, spectrum_{stored(ex, forward(placed<-count>(cast<T>(kernel), origin)))} {}
 
-  /// The lazy result for an input with exactly these sizes.
+  /// The lazy convolution of `x`, in the kernel's precision. Throws `shape_error` unless the last extents of `x` are
+  /// exactly the sizes.
   template <expression X>
   auto operator()(const X& x) const {
     const shape<count> sizes = detail::as_shape(sizes_);

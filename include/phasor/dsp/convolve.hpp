@@ -108,15 +108,20 @@ auto flipped(const E& e, axis_list<Axis, Rest...> /*axes*/) {
 
 }  // namespace detail
 
-/// The convolution over the named axes, or else over all that both operands have. Other axes broadcast. `sizes`, if
-/// given, are those of the transforms: along one axis the block length, and along several at least the full result's.
+/// SciPy's `fftconvolve` over `Axes`, or by default over all the last axes that both operands have. Other axes
+/// broadcast, and `mode` gives the result's extents. `sizes` optionally sets the transform lengths: the overlap-save
+/// block along one axis, or at least the full result's extents along several.
+///
+/// Throws `shape_error` for an empty operand, axes that do not broadcast, sizes that are too small, or a `valid` mode
+/// in which neither operand fits within the other.
 template <int... Axes, expression X, expression Kernel, detail::transform_sizes... Sizes>
   requires(sizeof...(Sizes) <= 1)
 auto convolve(const X& x, const Kernel& kernel, convolve_mode mode = convolve_mode::full, const Sizes&... sizes) {
   return detail::convolved("convolve", x, kernel, mode, detail::convolved_axes<X, Kernel, Axes...>(), sizes...);
 }
 
-/// The convolution with the reversed, conjugated kernel.
+/// SciPy's `correlate`, through the FFT: the convolution of `x` with the reversed, conjugated kernel. The arguments,
+/// shapes and errors are those of `convolve`.
 template <int... Axes, expression X, expression Kernel, detail::transform_sizes... Sizes>
   requires(sizeof...(Sizes) <= 1)
 auto correlate(const X& x, const Kernel& kernel, convolve_mode mode = convolve_mode::full, const Sizes&... sizes) {

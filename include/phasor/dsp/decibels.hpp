@@ -17,27 +17,29 @@ auto clipped_below_peak(const X& x, double range, const Candidates& candidates) 
 
 }  // namespace detail
 
-/// 10 log10 of a power, which is first raised to `floor`.
+/// `10 * log10(maximum(power, floor))`, elementwise. Throws `argument_error` for a negative floor.
 template <expression X>
 auto power_to_decibels(const X& power, double floor = 1e-10) {
   detail::require_within(0, INFINITY, floor, "power_to_decibels", "the floor");
   return 10 * log10(maximum(power, floor));
 }
 
-/// The power of so many decibels.
+/// `10^(level / 10)`, elementwise.
 template <expression X>
 auto decibels_to_power(const X& level) {
   return exp2(level * 0.33219280948873623);  // log2(10) / 10
 }
 
-/// x, raised where it is more than `range` below its peak over these axes: by default an item's frames and bands.
+/// librosa's `top_db`: raises each element to at least `range` below the maximum over `Axes`, by default the last two.
+/// The shape is kept. Throws `argument_error` for a negative range, and `shape_error` if one of those axes is empty.
 template <int... Axes, expression X>
 auto clip_below_peak(const X& x, double range) {
   if constexpr (sizeof...(Axes) == 0) return clip_below_peak<-2, -1>(x, range);
   else return detail::clipped_below_peak<Axes...>(x, range, [](const auto& all) { return all; });
 }
 
-/// By default over the ragged axis and those after it.
+/// Raises each element of a ragged batch to at least `range` below its item's maximum over `Axes`, by default the
+/// ragged axis and those after it. The result is ragged too. Throws `argument_error` for a negative range.
 template <int... Axes, class Values, class Lengths>
 auto clip_below_peak(const ragged<Values, Lengths>& x, double range) {
   if constexpr (sizeof...(Axes) == 0) {

@@ -28,14 +28,16 @@ struct leaky_sum {
 
 }  // namespace detail
 
-/// y[t] = x[t] - coefficient * x[t - 1] along the last axis, with y[0] = x[0].
+/// y[t] = x[t] - coefficient * x[t - 1] along the last axis, with y[0] = x[0]. Throws `argument_error` for a
+/// coefficient outside -1 to 1.
 template <expression X>
 auto preemphasis(const X& x, double coefficient = 0.97) {
   detail::require_within(-1, 1, coefficient, "preemphasis", "the coefficient");
   return x - coefficient * detail::delayed<-1>(x);
 }
 
-/// The inverse: y[t] = x[t] + coefficient * y[t - 1].
+/// The inverse of `preemphasis`: y[t] = x[t] + coefficient * y[t - 1] along the last axis. Throws `argument_error` for
+/// a coefficient outside -1 to 1.
 template <expression X>
 auto deemphasis(const X& x, double coefficient = 0.97) {
   using namespace detail;

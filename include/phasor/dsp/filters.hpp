@@ -63,8 +63,9 @@ struct weighted_mean : builtin_functor {
 
 }  // namespace detail
 
-/// The mean of each element's neighbours along an axis, under a window whose sample size / 2 lies on the element.
-/// So an odd window should be a symmetric one, such as `hann(5, symmetry::symmetric)`.
+/// The weighted moving average along an axis, with the shape of `x`. Sample `size() / 2` of `weights` lies on the
+/// element, so an odd window should be symmetric, such as `hann(5, symmetry::symmetric)`. `mode` says what lies beyond
+/// the ends. Throws `argument_error` if the weights sum to 0.
 template <int Axis = -1, expression X>
 auto smooth(const X& x, const window& weights, pad_mode mode = pad_mode::symmetric) {
   static_assert(detail::number<detail::value_of<X>>, "phasor: smooth takes real or complex elements.");

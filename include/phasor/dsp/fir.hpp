@@ -6,26 +6,31 @@
 
 namespace phasor {
 
-/// Convolves along the last axis by overlap-save. T is the taps' element type, and their other axes broadcast against
-/// the signal's. Copies share the spectrum.
+/// An FIR filter along the last axis, by overlap-save, whose taps are transformed once. `T` is the taps' element type,
+/// and their other axes broadcast against the signal's. Copies share the spectrum.
 template <class T, int Rank, class Length = fixed_length<detail::fused_block>>
 class fir_filter {
  public:
+  /// The taps' element type.
   using value_type = T;
 
-  /// The block length is `fixed<N>` or an integer. It should be at least twice the number of taps.
+  /// Stores the spectrum of `taps` [..., taps] in the memory of `ex`. `block` is the FFT length, `fixed<N>` or an
+  /// integer, and is best at least twice the number of taps. Throws `shape_error` for no taps, or more than `block`.
   template <executor Executor, expression Taps>
   fir_filter(const Executor& ex, const Taps& taps, Length block)
       : taps_{checked(taps.extent(-1), block)},
         block_{block},
         response_{evaluate(ex, detail::block_response<false>(cast<T>(taps), block))} {}
 
-  /// For up to 2,048 taps.
+  /// With the default block, `fixed<4096>`. Throws `shape_error` for no taps, or more than 2,048.
   template <executor Executor, expression Taps>
   fir_filter(const Executor& ex, const Taps& taps) : fir_filter{ex, taps, default_block(taps.extent(-1))} {}
 
+  /// The number of taps.
   index_t taps() const { return taps_; }
 
+  /// The lazy convolution of `x` [..., samples], in the taps' precision, with the length that `mode` gives. Throws
+  /// `shape_error` for an empty signal, or batch axes that do not broadcast against the taps'.
   template <expression X>
   auto operator()(const X& x, convolve_mode mode = convolve_mode::full) const {
     return part_of(x, detail::kept_part("fir_filter", mode, x.extent(detail::axis_from_end<-1, X::rank>()), taps_));
@@ -68,14 +73,15 @@ fir_filter(const Executor&, const Taps&) -> fir_filter<detail::kept_as<Taps>, Ta
 template <executor Executor, expression Taps, detail::transform_length Length>
 fir_filter(const Executor&, const Taps&, Length) -> fir_filter<detail::kept_as<Taps>, Taps::rank, Length>;
 
-/// The samples from all the pushes and the flush are the filter's `full` result, and none is held back.
+/// Applies a `fir_filter` to a signal that arrives in chunks, with no added latency. The pushes and the flush together
+/// give the filter's `full` result, to rounding.
 template <executor Executor, class Filter, int BatchRank = 0>
 class fir_stream {
   using Sample = typename Filter::value_type;
 
  public:
-  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
-  /// allocate.
+  /// A stream of chunks [batch..., samples]. A push grows the buffer only if its chunk is longer than `largest_chunk`
+  /// and than all before it. Throws `shape_error` for a negative `largest_chunk`.
   fir_stream(const Executor& ex, const Filter& filter, const shape<BatchRank>& batch = {}, index_t largest_chunk = 0)
       : ex_{ex}, filter_{filter}, buffer_{batch}, kept_{ex, buffer_.shape_for(filter.taps() - 1)} {
     detail::require_at_least(0, largest_chunk, "fir_stream", "the largest chunk");
@@ -83,7 +89,8 @@ class fir_stream {
     reset();
   }
 
-  /// As many samples as the chunk has. They are lazy, and valid until the next push or flush.
+  /// Filters a chunk [batch..., samples], and returns as many samples. They are lazy, and valid until the next push or
+  /// flush. Throws `shape_error` for another batch shape.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
     const auto signal = buffer_.gather("fir_stream", ex_, kept_, chunk);
@@ -92,7 +99,7 @@ class fir_stream {
     return result;
   }
 
-  /// The filter's ringing after the last sample. The stream is then ready for another signal.
+  /// Returns the filter's tail, the last `taps() - 1` samples, and resets the stream.
   auto flush() {
     const auto signal = buffer_.rows(ex_, kept_.extent(-1));
     assign(ex_, signal, kept_);
@@ -100,6 +107,7 @@ class fir_stream {
     return filter_.part_of(signal, {kept_.extent(-1), kept_.extent(-1)});
   }
 
+  /// Discards the state, for a new signal.
   void reset() { assign(ex_, kept_, Sample{}); }
 
  private:

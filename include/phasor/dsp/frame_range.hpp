@@ -6,8 +6,9 @@ namespace phasor {
 
 /// The samples or frames from `begin` up to, but not including, `end`.
 struct index_range {
-  index_t begin = 0, end = 0;
+  index_t begin = 0, end = 0;  ///< the first index, and one past the last
 
+  /// The number of indices.
   index_t size() const { return end - begin; }
   bool operator==(const index_range&) const = default;
 };
@@ -57,14 +58,16 @@ inline index_range frames_needed(const char* operation, const frame_plan& plan, 
 
 }  // namespace detail
 
-/// What `stft` reads for these frames of a signal of this many samples, counting those that its margins copy. With
-/// `pad_mode::wrap`, a frame that reaches a margin needs both ends, and so the whole signal.
+/// The samples that `stft` reads for the range `frames` of a signal with `samples` samples, including those that its
+/// padding copies. With `pad_mode::wrap`, a frame that reaches the padding needs the whole signal. Throws `shape_error`
+/// for a range that is reversed or out of bounds, or a signal that `stft` would refuse.
 template <index_t N>
 index_range samples_needed(const framing<N>& by, index_t samples, index_range frames) {
   return detail::samples_needed("samples_needed", detail::framing_access::plan(by), samples, frames);
 }
 
-/// What `istft` reads for these samples from a spectrum of this many frames.
+/// The frames that `istft` reads for the range `samples` of its result, from a spectrum with `frames` frames. Throws
+/// `shape_error` for a range that is reversed or negative.
 template <index_t N>
 index_range frames_needed(const framing<N>& by, index_t frames, index_range samples) {
   return detail::frames_needed("frames_needed", detail::framing_access::plan(by), frames, samples);
@@ -72,7 +75,9 @@ index_range frames_needed(const framing<N>& by, index_t frames, index_range samp
 
 // Each of these two has the type of the whole transform, so both run one kernel and get the same bits.
 
-/// These frames of `stft` of a signal of this many samples, of which x holds just the `samples_needed`.
+/// The range `frames` of the STFT of a signal with `samples` samples, as [..., frames.size(), bins]. The last axis of
+/// `x` holds exactly the `samples_needed`. Except through cuFFT, it is bit-identical to that part of `stft`. Throws
+/// `shape_error` for a bad range, or another extent of `x`.
 template <expression X, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range frames, Sides /*sides*/ = {}) {
   using namespace detail;
@@ -83,7 +88,9 @@ auto stft_part(const X& x, const framing<N>& by, index_t samples, index_range fr
   return stft_padded<Sides>(x, plan.padding(before, frames.size()), by);
 }
 
-/// These samples of `istft` of this many frames, of which the spectrum holds just the `frames_needed`.
+/// The range `samples` of the inverse STFT of `frames` frames, as [..., samples.size()]. `spectrum` holds exactly the
+/// `frames_needed`. Except through cuFFT, it is bit-identical to that part of `istft`. Throws `shape_error` for a bad
+/// range or another number of frames, and otherwise what `istft` would.
 template <expression Spectrum, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto istft_part(const Spectrum& spectrum, const framing<N>& by, index_t frames, index_range samples,
                 Sides /*sides*/ = {}) {

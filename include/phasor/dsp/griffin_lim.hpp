@@ -8,12 +8,12 @@
 
 namespace phasor {
 
-/// Fields are only ever appended.
+/// The options of `griffin_lim`, with librosa's defaults. Fields are only ever appended.
 struct griffin_lim_options {
-  index_t iterations = 32;
-  double momentum = 0.99;
-  std::optional<index_t> length{};  ///< by default, what `istft` gives
-  std::uint64_t seed = 0;           ///< of the first phases, unless they are given
+  index_t iterations = 32;          ///< each is one STFT and one inverse
+  double momentum = 0.99;           ///< from 0, the original algorithm, to 1
+  std::optional<index_t> length{};  ///< the samples in the result; by default, what `istft` gives
+  std::uint64_t seed = 0;           ///< of the random initial phases, unless phases are given
 };
 
 namespace detail {
@@ -42,8 +42,11 @@ index_t length_with(const framing<N>& by, index_t frames) {
 
 }  // namespace detail
 
-/// The signal that follows `signal`, which followed `previous`. The STFT is linear, so the momentum is applied to
-/// samples, and no spectrum is stored.
+/// One lazy iteration of fast Griffin-Lim: the estimate [..., samples] that follows `signal`, which followed
+/// `previous`, for the target `magnitude` [..., frames, bins]. The STFT is linear, so the momentum is applied to
+/// samples and no spectrum is stored.
+///
+/// Throws `shape_error` if the signal has another number of frames, and `argument_error` for a momentum outside 0 to 1.
 template <expression Magnitude, expression Signal, expression Previous, index_t N>
 auto griffin_lim_step(const Magnitude& magnitude, const Signal& signal, const Previous& previous, const framing<N>& by,
                       double momentum = 0.99) {
@@ -57,7 +60,11 @@ auto griffin_lim_step(const Magnitude& magnitude, const Signal& signal, const Pr
   return istft(map(with_magnitude{}, spectrum, cast<real_t<Signal>>(magnitude)), by, length);
 }
 
-/// A new tensor [..., samples] from magnitudes and first phases [..., frames, bins].
+/// Reconstructs a signal from STFT magnitudes and initial phases in radians, each [..., frames, bins], as a new tensor
+/// [..., samples]. It does not wait for the executor.
+///
+/// Throws `shape_error` for negative iterations or a length with another number of frames, `argument_error` for a
+/// momentum outside 0 to 1, and otherwise what `istft` and `assign` would.
 template <executor Executor, expression Magnitude, expression Phase, index_t N>
 auto griffin_lim(const Executor& ex, const Magnitude& magnitude, const Phase& phase, const framing<N>& by,
                  const griffin_lim_options& options = {}) {
@@ -96,7 +103,8 @@ auto griffin_lim(const Executor& ex, const Magnitude& magnitude, const Phase& ph
   return result;
 }
 
-/// From random phases.
+/// Reconstructs a signal from STFT magnitudes [..., frames, bins] and random initial phases, as a new tensor
+/// [..., samples]. It does not wait for the executor, and throws as the overload with phases does.
 template <executor Executor, expression Magnitude, index_t N>
 auto griffin_lim(const Executor& ex, const Magnitude& magnitude, const framing<N>& by,
                  const griffin_lim_options& options = {}) {

@@ -45,12 +45,14 @@ namespace detail {
 
 }  // namespace detail
 
-/// Takes [..., bands] back to [..., bins]: the least spectrum that has those bands, with its negative parts set to
-/// zero.
+/// Maps bands back to bins, as torchaudio's `InverseMelScale` does: the minimum-norm least-squares spectrum, with
+/// negative values set to 0.
 class inverse_filterbank {
  public:
+  /// Computes the pseudo-inverse of `bank` on the host. Throws `shape_error` if that has more than 2^30 values.
   [[gnu::cold]] explicit inverse_filterbank(const filterbank& bank) : inverse_{inverted(bank)} {}
 
+  /// Real [..., bands] to [..., bins]. Throws `shape_error` for another number of bands.
   template <expression X>
   auto operator()(const X& x) const {
     if (x.extent(detail::axis_from_end<-1, X::rank>()) != inverse_.bins())

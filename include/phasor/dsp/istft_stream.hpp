@@ -5,15 +5,16 @@
 
 namespace phasor {
 
-/// The samples from all the pushes and the flush are those of `istft` of the whole spectrum. `Sample` is float or
-/// double, or a `complex` of one, which takes two-sided frames.
+/// The inverse STFT of frames that arrive in chunks. The pushes and the flush together give the samples of `istft` of
+/// the whole spectrum. `Sample` is `float` or `double`, or a `complex` of one, which takes two-sided frames.
 template <executor Executor, index_t N, int BatchRank = 0, detail::floating Sample = float>
 class istft_stream {
  public:
   /// [batch..., samples] in the stream's own memory, valid until the next push or flush.
   using view_type = tensor_view<const Sample, BatchRank + 1, Executor::space>;
 
-  /// Chunks are [batch..., frames, bins]. Only one with more than `most_frames`, and than all before it, may allocate.
+  /// A stream of chunks [batch..., frames, bins]. A push grows the buffer only if it has more than `most_frames`, and
+  /// than all before it. Throws `argument_error` if the window and hop have no inverse.
   istft_stream(const Executor& ex, const framing<N>& by, const shape<BatchRank>& batch = {}, index_t most_frames = 0)
       : ex_{ex},
         by_{by},
@@ -26,14 +27,15 @@ class istft_stream {
     assign(ex, kept_, Sample{0});
   }
 
-  /// The samples that these frames finish.
+  /// Adds the frames [batch..., frames, bins], and returns the samples that are now final, which may be none. Throws
+  /// `shape_error` for another batch shape or number of bins.
   template <expression Spectrum>
   view_type push(const Spectrum& spectrum) {
     return advance(spectrum, [&](const auto& to, const auto& sum) { assign(ex_, to, sum); });
   }
 
-  /// The same, and `assign(ex, destination, e)` with it, so that the two share their work. This is how a mask's
-  /// recurrence keeps its state.
+  /// Pushes `spectrum` and does `assign(ex, destination, e)` in one assignment, so that the two share their work. This
+  /// is how a mask's recurrence saves its state. Both may be tied. It throws what either call would.
   template <expression Spectrum, class Destination, class E>
   view_type push(const Spectrum& spectrum, const Destination& destination, const E& e) {
     const auto after = [](const auto& first, const auto& others) {
@@ -43,8 +45,8 @@ class istft_stream {
                    [&](const auto& to, const auto& sum) { assign(ex_, after(to, destination), after(sum, e)); });
   }
 
-  /// The last samples: as many as asked for, or else those that `istft` gives without a length. The stream is then
-  /// ready for another signal.
+  /// Returns the last samples, and resets the stream. There are `samples` of them, or by default the rest of what
+  /// `istft` gives without a length. Throws `shape_error` for a negative count.
   view_type flush(std::optional<index_t> samples = {}) {
     if (samples) detail::require_at_least(0, *samples, "istft_stream", "the number of samples to flush");
     const index_t frames = frames_, count = samples.value_or(by_.samples(frames) - given(frames));
@@ -61,12 +63,15 @@ class istft_stream {
     return view_of(slice(rows, begin, begin + count));
   }
 
+  /// Discards the state, for a new signal.
   void reset() { frames_ = 0; }
 
-  /// Sample t comes with frame (t + latency()) / hop. With the analysis's, it is the most that output lags input.
+  /// The delay in samples: sample t is returned with frame (t + latency()) / hop. Output lags input by at most this
+  /// plus the latency of the `stft_stream`.
   index_t latency() const { return plan().margin() + held_; }
 
-  /// Whether each push of this many frames now queues the same work, so that a captured one can be replayed.
+  /// Whether every push of this many frames now queues the same work, so that one can be captured in a CUDA graph and
+  /// replayed.
   bool is_steady(index_t frames) const {
     return frames_ * by_.hop() >= detail::greater(plan().n_fft(), latency()) && frames >= 0 &&
            frames <= (buffer_.capacity() - kept_.extent(-1)) / by_.hop();

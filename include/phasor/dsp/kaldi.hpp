@@ -8,16 +8,17 @@
 
 namespace phasor {
 
-/// The defaults are Kaldi's. Fields are only ever appended.
+/// The options of `kaldi_fbank`, with Kaldi's defaults. Fields are only ever appended.
 struct kaldi_fbank_options {
-  double sample_rate = 16000;
-  index_t bands = 23;
+  double sample_rate = 16000;              ///< in hertz, from 100 to 1e9
+  index_t bands = 23;                      ///< the number of mel bands
   double low = 20, high = 0;               ///< in hertz; a `high` of 0 or less counts from half the sample rate
   std::optional<index_t> hop{};            ///< by default 10 ms
   std::optional<phasor::window> window{};  ///< by default `povey` over 25 ms
-  double preemphasis = 0.97;
-  bool remove_dc = true;
-  bool snip_edges = true;  ///< or else there is a frame for each hop, and the signal is mirrored at its ends
+  double preemphasis = 0.97;               ///< the coefficient, from 0 to 1
+  bool remove_dc = true;                   ///< subtracts each frame's mean
+  /// Gives only whole frames. Otherwise there is a frame for each hop, and the signal is mirrored at its ends.
+  bool snip_edges = true;
 };
 
 namespace detail {
@@ -58,12 +59,13 @@ struct kaldi_frames {
 
 }  // namespace detail
 
-/// Takes real [..., samples], or a ragged batch of them, to [..., frames, bands]. Kaldi's samples are on the scale of
-/// 16-bit integers.
+/// Kaldi's log mel filterbank energies, without dither or an energy column. Kaldi's samples are on the scale of 16-bit
+/// integers, so multiply samples from -1 to 1 by 32768.
 template <index_t N = 512>
 class kaldi_fbank {
  public:
-  /// n_fft is the window's length, or as Kaldi has it by default, the power of two from there on.
+  /// `n_fft` is `fixed<N>` or an integer. Throws `shape_error` unless it is the window's length or that rounded up to a
+  /// power of two, and `argument_error` for a rate, frequency or pre-emphasis out of range.
   kaldi_fbank(detail::length_type<N> n_fft, const kaldi_fbank_options& options)
       : n_fft_{n_fft},
         frames_{detail::plan_kaldi_frames(n_fft, options)},
@@ -71,9 +73,10 @@ class kaldi_fbank {
                                     options.high + (options.high > 0 ? 0 : options.sample_rate / 2),
                                     mel_convention::tensorflow, true})} {}
 
-  /// For windows of 257 to 512 samples, such as 25 ms at 16 kHz.
+  /// With the FFT length `fixed<N>`. The default of 512 suits windows of 257 to 512 samples, such as 25 ms at 16 kHz.
   explicit kaldi_fbank(const kaldi_fbank_options& options = {}) : kaldi_fbank{fixed<N>, options} {}
 
+  /// Real [..., samples] to [..., frames, bands].
   template <expression X>
   auto operator()(const X& x) const {
     using namespace detail;
@@ -83,6 +86,7 @@ class kaldi_fbank {
     });
   }
 
+  /// A ragged batch [batch..., samples] to a ragged [batch..., frames, bands], padded with zeros.
   template <class Values, class Lengths>
   auto operator()(const ragged<Values, Lengths>& x) const {
     using namespace detail;

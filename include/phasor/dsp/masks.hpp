@@ -10,32 +10,37 @@ namespace phasor {
 
 // In each of these, fields are only ever appended.
 
+/// The options of `subtraction_mask`.
 struct subtraction_options {
-  double strength = 1;  ///< how many times the noise is subtracted
-  double floor = 0;     ///< the least gain
+  double strength = 1;  ///< the over-subtraction factor, at least 0
+  double floor = 0;     ///< the minimum gain, from 0 to 1
 };
 
+/// The options of `wiener_mask`.
 struct wiener_options {
-  double smoothing = 0.98;  ///< the weight of the last frame's estimate
-  double floor = 0;
+  double smoothing = 0.98;  ///< the weight of the previous frame in the a priori SNR, from 0 to 1
+  double floor = 0;         ///< the minimum gain, from 0 to 1
 };
 
+/// The options of `gate_mask`.
 struct gate_options {
-  window across_bins{std::vector{1.0, 2.0, 1.0}};
-  double attack = 0, release = 0.5;  ///< the part of a rise, or of a fall, that is still to come a frame later
-  double floor = 0;
+  window across_bins{std::vector{1.0, 2.0, 1.0}};  ///< the weights that smooth the gate over frequency
+  double attack = 0, release = 0.5;                ///< the fraction of a rise, or of a fall, that remains a frame later
+  double floor = 0;                                ///< the minimum gain, from 0 to 1
 };
 
+/// The options of `hpss_masks`, with librosa's defaults.
 struct hpss_options {
-  index_t frames = 31, bins = 31;  ///< the widths of the medians that find what is harmonic, and what is percussive
-  double exponent = 2;
+  index_t frames = 31, bins = 31;                     ///< the widths of the harmonic and the percussive median filters
+  double exponent = 2;                                ///< of the soft mask; infinity gives a binary one
   double harmonic_margin = 1, percussive_margin = 1;  ///< above 1, a residual is left that neither mask takes
 };
 
+/// The two lazy masks of `hpss_masks`.
 template <class Harmonic, class Percussive>
 struct hpss_result {
-  Harmonic harmonic;
-  Percussive percussive;
+  Harmonic harmonic;      ///< the gains that keep sustained tones
+  Percussive percussive;  ///< the gains that keep transients
 };
 
 namespace detail {
@@ -83,7 +88,8 @@ struct follow_gate {
 
 }  // namespace detail
 
-/// |target|^p / (|target|^p + |other|^p), and a half where both are 0. An infinite exponent gives the binary mask.
+/// The ideal ratio mask |target|^p / (|target|^p + |other|^p), elementwise, where p is `exponent`. It is 0.5 where both
+/// are 0, and an infinite exponent gives the binary mask. Throws `argument_error` for a negative exponent.
 template <expression Target, expression Other>
 auto ratio_mask(const Target& target, const Other& other, double exponent = 2) {
   using Real = real_t<Target>;
@@ -91,21 +97,23 @@ auto ratio_mask(const Target& target, const Other& other, double exponent = 2) {
   return map(detail::share_of_sum<Real>{static_cast<Real>(exponent), 0.5}, abs(target), abs(other));
 }
 
-/// The complex gain that turns the mixture into the target. `epsilon` bounds it where the mixture is faint.
+/// The complex ratio mask `target * conj(mixture) / (abs2(mixture) + epsilon)`, elementwise, which turns the mixture
+/// into the target. Throws `argument_error` for a negative `epsilon`.
 template <expression Target, expression Mixture>
 auto complex_ratio_mask(const Target& target, const Mixture& mixture, double epsilon = 1e-12) {
   detail::require_within(0, INFINITY, epsilon, "complex_ratio_mask", "epsilon");
   return let(mixture, [&](const auto& X) { return target * conj(X) / (abs2(X) + epsilon); });
 }
 
-/// A network's output as a gain from `floor` to 1.
+/// `floor + (1 - floor) * sigmoid(logits)`, elementwise. Throws `argument_error` for a floor outside 0 to 1.
 template <expression Logits>
 auto sigmoid_mask(const Logits& logits, double floor = 0) {
   detail::require_within(0, 1, floor, "sigmoid_mask", "the floor");
   return floor + (1 - floor) * sigmoid(logits);
 }
 
-/// Spectral subtraction: the gain that takes the noise's power out of each bin's.
+/// The gains of power spectral subtraction, sqrt(1 - strength * noise_power / |spectrum|^2), and at least the floor.
+/// `noise_power` is a number or an expression that broadcasts. Throws `argument_error` for an option out of range.
 template <expression Spectrum, detail::operand Noise>
 auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const subtraction_options& options = {}) {
   detail::require_within(0, INFINITY, options.strength, "subtraction_mask", "the strength");
@@ -114,7 +122,10 @@ auto subtraction_mask(const Spectrum& spectrum, const Noise& noise_power, const 
   return sqrt(maximum(1 - options.strength * noise_power / power, options.floor * options.floor));
 }
 
-/// Ephraim and Malah's decision-directed Wiener filter, as a recurrence whose `values` are the gains.
+/// Ephraim and Malah's decision-directed Wiener filter, as a `recurrence` whose `values` are the gains for `spectrum`
+/// [..., frames, bins]. `noise_power` is a number or an expression that broadcasts. `state` is the previous frame's
+/// clean power: a number, or [..., 1, bins] from an earlier chunk. Throws `argument_error` for an option that is
+/// outside 0 to 1.
 template <expression Spectrum, detail::operand Noise, detail::operand State = double>
 auto wiener_mask(const Spectrum& spectrum, const Noise& noise_power, const wiener_options& options = {},
                  const State& state = {}) {
@@ -125,8 +136,9 @@ auto wiener_mask(const Spectrum& spectrum, const Noise& noise_power, const wiene
   return recur(step, state, abs2(spectrum), cast<Real>(noise_power));
 }
 
-/// Spectral gating: open where the power is above the threshold, smoothed over bins and then over frames. A recurrence
-/// whose `values` are the gains.
+/// Spectral gating, as a `recurrence` whose `values` are the gains for `spectrum` [..., frames, bins]: 1 where the
+/// power is above `threshold_power`, smoothed over bins and then over frames. `state` is how far open the gate is: a
+/// number, or [..., 1, bins] from an earlier chunk. Throws `argument_error` for an option outside 0 to 1.
 template <expression Spectrum, detail::operand Threshold, detail::operand State = double>
 auto gate_mask(const Spectrum& spectrum, const Threshold& threshold_power, const gate_options& options = {},
                const State& state = {}) {
@@ -139,7 +151,9 @@ auto gate_mask(const Spectrum& spectrum, const Threshold& threshold_power, const
   return recur(step, state, smooth(cast<Real>(abs2(spectrum) > threshold_power), options.across_bins));
 }
 
-/// Harmonic/percussive separation, as in librosa: tones last over frames, and strikes spread over bins.
+/// librosa's harmonic/percussive separation by median filtering: two real masks with the shape of `spectrum`
+/// [..., frames, bins]. Throws `shape_error` for a width below 1, and `argument_error` for a negative exponent or a
+/// margin below 1.
 template <expression Spectrum>
 auto hpss_masks(const Spectrum& spectrum, const hpss_options& options = {}) {
   using Real = real_t<Spectrum>;
@@ -156,14 +170,16 @@ auto hpss_masks(const Spectrum& spectrum, const hpss_options& options = {}) {
   return hpss_result<decltype(harmonic), decltype(percussive)>{harmonic, percussive};
 }
 
-/// One mixture [..., frames, bins] under masks [..., sources, frames, bins] gives each source's spectrum.
+/// Applies `masks` [..., sources, frames, bins] to one `mixture` [..., frames, bins], which gives a spectrum for each
+/// source. Throws `shape_error` if they do not broadcast.
 template <expression Spectrum, expression Masks>
 auto separate(const Spectrum& mixture, const Masks& masks) {
   static_assert(Masks::rank >= 3, "phasor: separate takes masks of shape [..., sources, frames, bins].");
   return unsqueeze<-3>(mixture) * masks;
 }
 
-/// The sum of [..., microphones, frames, bins] over the microphones, each times the conjugate of its weight.
+/// The sum of `conj(weights) * spectrum` over the microphones: [..., microphones, frames, bins] to [..., frames, bins].
+/// `weights` is [..., microphones, 1 or frames, bins]. Throws `shape_error` if they do not broadcast.
 template <expression Spectrum, expression Weights>
 auto beamform(const Spectrum& spectrum, const Weights& weights) {
   static_assert(Weights::rank >= 3, "phasor: beamform takes weights of shape [..., microphones, 1 or frames, bins].");

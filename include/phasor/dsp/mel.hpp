@@ -7,6 +7,7 @@
 
 namespace phasor {
 
+/// The mapping from hertz to mels.
 enum class mel_scale : unsigned char {
   slaney,  ///< linear up to 1 kHz, and logarithmic above
   htk,     ///< 2595 log10(1 + f / 700)
@@ -14,11 +15,12 @@ enum class mel_scale : unsigned char {
 
 /// The ways in which libraries' mel banks differ. The defaults are librosa's. Fields are only ever appended.
 struct mel_convention {
-  mel_scale scale = mel_scale::slaney;
-  bool unit_area = true;             ///< each triangle has an area of 1 over hertz, rather than a height of 1
-  bool straight_in_mel = false;      ///< its sides are straight over mels, rather than over hertz
-  bool last_bin_is_nyquist = false;  ///< even for an odd n_fft
+  mel_scale scale = mel_scale::slaney;  ///< the mapping from hertz to mels
+  bool unit_area = true;                ///< each triangle has an area of 1 over hertz, rather than a height of 1
+  bool straight_in_mel = false;         ///< its sides are straight over mels, rather than over hertz
+  bool last_bin_is_nyquist = false;     ///< the last bin is taken to lie at half the rate, even for an odd n_fft
 
+  /// The preset that matches the mel filterbank of the library with this name. Kaldi's is `tensorflow`.
   static const mel_convention librosa, torchaudio, tensorflow;
 };
 
@@ -28,13 +30,13 @@ inline constexpr mel_convention mel_convention::torchaudio{
 inline constexpr mel_convention mel_convention::tensorflow{
     .scale = mel_scale::htk, .unit_area = false, .straight_in_mel = true, .last_bin_is_nyquist = true};
 
-/// Fields are only ever appended.
+/// The options of `mel_filterbank`. Fields are only ever appended.
 struct mel_options {
-  double sample_rate = 0;
-  index_t bands = 0;
+  double sample_rate = 0;        ///< in hertz; it must be given
+  index_t bands = 0;             ///< the number of triangles; it must be given
   double low = 0;                ///< where the first triangle starts, in hertz
   std::optional<double> high{};  ///< where the last one ends; by default half the sample rate
-  mel_convention convention{};
+  mel_convention convention{};   ///< which library's filterbank to match
   /// Accepts frequencies outside 0 to half the sample rate, and more bands than bins, as librosa and torchaudio do. A
   /// band that holds no bin is all zeros.
   bool allow_empty_bands = false;
@@ -80,7 +82,12 @@ inline double hertz_of(double mel, mel_scale scale) {
 
 }  // namespace detail
 
-/// For the n_fft / 2 + 1 bins of a real transform.
+/// A bank of triangular filters, evenly spaced in mels, from the n_fft / 2 + 1 bins of a real transform to
+/// `options.bands` bands.
+///
+/// Throws `shape_error` for no bands or more bands than bins, and `argument_error` for a rate that is not positive, or
+/// for frequencies that are out of order or outside 0 to half the rate. `allow_empty_bands` lifts the limits on bins
+/// and range.
 [[gnu::cold]] inline filterbank mel_filterbank(index_t n_fft, const mel_options& options) {
   using namespace detail;
   const double top = options.high.value_or(options.sample_rate / 2);

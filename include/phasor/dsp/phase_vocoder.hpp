@@ -41,9 +41,9 @@ struct vocoder_step {
 
 }  // namespace detail
 
-/// librosa's and torchaudio's `phase_vocoder`: a spectrum [..., frames, bins] played `rate` times as fast, as
-/// [..., ceil(frames / rate), bins]. A rate that is not positive and finite is an `argument_error`, and bins that are
-/// not the framing's are a `shape_error`.
+/// librosa's and torchaudio's `phase_vocoder`: time-stretches a complex spectrum [..., frames, bins] to play `rate`
+/// times as fast at the same pitch, as [..., ceil(frames / rate), bins]. Throws `argument_error` for a rate that is not
+/// positive and finite, and `shape_error` if the bins are not those of the framing.
 template <expression Spectrum, index_t N>
 auto phase_vocoder(const Spectrum& spectrum, double rate, const framing<N>& by) {
   using namespace detail;

@@ -6,8 +6,9 @@
 
 namespace phasor {
 
-/// [batch..., samples] to complex [batch..., frames, bins], with each item's number of frames. An item that is too
-/// short for a frame has none.
+/// The STFT of a ragged batch [batch..., samples], as a ragged [batch..., frames, bins] whose lengths are the frame
+/// counts. Each item gives what it would alone, and one that is too short for a frame has none. Throws `shape_error` if
+/// the padded width is too short for `stft`.
 template <class Values, class Lengths, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto stft(const ragged<Values, Lengths>& x, const framing<N>& by, Sides /*sides*/ = {}) {
   using namespace detail;
@@ -19,7 +20,9 @@ auto stft(const ragged<Values, Lengths>& x, const framing<N>& by, Sides /*sides*
   return ragged{to_bins<Sides>(fill_padding(frames) * plan.analysis(), by.n_fft()), frames.lengths};
 }
 
-/// [batch..., frames, bins] to [batch..., longest], with these lengths. It is real unless `two_sided`.
+/// The inverse STFT of a ragged [batch..., frames, bins], as a ragged [batch..., longest] with these `lengths`. It is
+/// real unless `two_sided` is passed. Throws `shape_error` for another number of bins, and `argument_error` if the
+/// window and hop have no inverse.
 template <class Values, class Counts, index_t N, expression Lengths, detail::sides_choice Sides = detail::one_sided>
 auto istft(const ragged<Values, Counts>& spectrum, const framing<N>& by, const Lengths& lengths, index_t longest,
            Sides /*sides*/ = {}) {
@@ -38,7 +41,8 @@ auto istft(const ragged<Values, Counts>& spectrum, const framing<N>& by, const L
   return zero_padded(overlap_add(frames, plan.hop(), {.offset = plan.margin(), .length = longest}), lengths);
 }
 
-/// The same, with the lengths that `istft` gives each item by default.
+/// The inverse STFT of a ragged [batch..., frames, bins], as a ragged batch in which each item has the default length
+/// of `istft`. It throws as the overload with lengths does.
 template <class Values, class Counts, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto istft(const ragged<Values, Counts>& spectrum, const framing<N>& by, Sides sides = {}) {
   const detail::frame_plan& plan = detail::framing_access::plan(by);

@@ -9,18 +9,21 @@
 
 namespace phasor {
 
-/// For 16 kHz samples from -1 to 1. The models take 30 seconds, so pad a recording with zeros to 480,000 samples.
+/// Whisper's log-mel input features, from 16 kHz samples from -1 to 1. The models take 30 seconds, so pad a recording
+/// with zeros to 480,000 samples.
 class whisper_log_mel {
  public:
   /// 128 bands for the large-v3 models, and 80 for the others.
   explicit whisper_log_mel(index_t bands = 80)
       : mel_{mel_filterbank(400, {.sample_rate = 16000, .bands = bands, .allow_empty_bands = true})} {}
 
+  /// Real [..., samples] to [..., samples / 160, bands]. Throws `shape_error` for 200 samples or fewer.
   template <expression X>
   auto operator()(const X& x) const {
     return scaled(clip_below_peak(log_mel(stft(x, framing_)), range));
   }
 
+  /// A ragged batch [batch..., samples] to a ragged [batch..., frames, bands], padded with zeros.
   template <class Values, class Lengths>
   auto operator()(const ragged<Values, Lengths>& x) const {
     const auto [spectrum, frames] = stft(x, framing_);
@@ -45,15 +48,17 @@ class whisper_log_mel {
   filterbank mel_;
 };
 
-/// The spectrogram of Keras's example of speech recognition with CTC: the square roots of 193 magnitudes, standardised
-/// in each frame.
+/// The spectrogram of Keras's CTC speech recognition example: the square roots of the magnitudes of 256-sample frames
+/// every 160 samples, by an FFT of 384, standardised in each frame.
 class keras_ctc_features {
  public:
+  /// Real [..., samples] to [..., frames, 193].
   template <expression X>
   auto operator()(const X& x) const {
     return features(stft(x, framing_));
   }
 
+  /// A ragged batch [batch..., samples] to a ragged [batch..., frames, 193], padded with zeros.
   template <class Values, class Lengths>
   auto operator()(const ragged<Values, Lengths>& x) const {
     const auto [spectrum, frames] = stft(x, framing_);

@@ -5,16 +5,16 @@
 
 namespace phasor {
 
-/// Fields are only ever appended. Those after `convention` override it.
+/// The options of a `framing`. Fields are only ever appended.
 struct framing_options {
-  index_t hop = 0;
-  std::optional<phasor::window> window{};  ///< at most n_fft long; by default `hann(n_fft)`
-  phasor::convention convention{};
-  std::optional<bool> center{};
-  std::optional<phasor::pad_mode> pad_mode{};
-  std::optional<bool> pad_end{};
-  std::optional<stft_scaling> scaling{};
-  std::optional<phasor::envelope> envelope{};
+  index_t hop = 0;                             ///< samples from one frame to the next; it must be given
+  std::optional<phasor::window> window{};      ///< at most n_fft long; by default `hann(n_fft)`
+  phasor::convention convention{};             ///< which library's STFT to match
+  std::optional<bool> center{};                ///< overrides `convention.center`
+  std::optional<phasor::pad_mode> pad_mode{};  ///< overrides `convention.pad_mode`
+  std::optional<bool> pad_end{};               ///< overrides `convention.pad_end`
+  std::optional<stft_scaling> scaling{};       ///< overrides `convention.scaling`
+  std::optional<phasor::envelope> envelope{};  ///< overrides `convention.envelope`
 };
 
 template <index_t N>
@@ -54,17 +54,25 @@ auto stft_padded(const E& signal, const signal_padding& padding, const framing<N
 
 }  // namespace detail
 
-/// The FFT length, hop, window and convention of an STFT. `framing<>` has a run-time length.
+/// The FFT length, hop, window and convention of an STFT. Making one computes its tables, so make it once. `framing<N>`
+/// has the length `fixed<N>`, which fuses, and `framing<>` has a run-time length.
 template <index_t N = runtime_length>
 class framing {
  public:
+  /// `n_fft` is `fixed<N>` or an integer. Throws `shape_error` for a length or hop below 1 or a window longer than
+  /// `n_fft`, and `argument_error` for a scaling that divides by 0.
   framing(detail::length_type<N> n_fft, const framing_options& options)
       : n_fft_{n_fft}, plan_{detail::plan_frames(n_fft, options)} {}
 
+  /// The FFT length, as `fixed<N>` or an integer.
   detail::length_type<N> n_fft() const { return n_fft_; }
-  index_t bins() const { return plan_.n_fft() / 2 + 1; }  ///< of a one-sided spectrum
+  /// The bins of a one-sided spectrum, n_fft / 2 + 1.
+  index_t bins() const { return plan_.n_fft() / 2 + 1; }
+  /// The samples from one frame to the next.
   index_t hop() const { return plan_.hop(); }
+  /// The analysis window, before any scaling or zero-padding.
   const phasor::window& window() const { return plan_.unscaled_window(); }
+  /// The convention, with the options' overrides applied.
   const phasor::convention& convention() const { return plan_.rules(); }
 
   /// How many frames `stft` makes of this many samples.
@@ -84,16 +92,20 @@ template <index_t N>
 framing(fixed_length<N>, const framing_options&) -> framing<N>;
 framing(index_t, const framing_options&) -> framing<>;
 
-/// [..., samples] to complex [..., frames, bins]. A real signal has n_fft / 2 + 1 bins, unless `two_sided` follows; a
-/// complex one has all n_fft.
+/// The short-time Fourier transform: [..., samples] to complex [..., frames, bins]. A real signal gives n_fft / 2 + 1
+/// bins, unless `two_sided` is passed, and a complex one gives all n_fft. Throws `shape_error` if the signal is too
+/// short for a frame or for its padding, as the convention decides.
 template <expression X, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto stft(const X& x, const framing<N>& by, Sides /*sides*/ = {}) {
   const index_t samples = x.extent(detail::axis_from_end<-1, X::rank>());
   return detail::stft_padded<Sides>(x, detail::framing_access::plan(by).padding(samples), by);
 }
 
-/// [..., frames, n_fft / 2 + 1] to real [..., length], or with `two_sided` [..., frames, n_fft] to complex. Another
-/// number of bins is a shape_error. A length past the last frame is filled with zeros.
+/// The inverse STFT, by weighted overlap-add: [..., frames, n_fft / 2 + 1] to real [..., length], or with `two_sided`
+/// [..., frames, n_fft] to complex. `length` is by default `by.samples(frames)`, and samples past the last frame are 0.
+///
+/// Throws `shape_error` for another number of bins, and `argument_error` if the window and hop leave a sample that no
+/// frame covers.
 template <expression Spectrum, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t> length = {}, Sides /*sides*/ = {}) {
   static_assert(Spectrum::rank >= 2, "phasor: istft takes [..., frames, bins], which is rank 2 or more.");
@@ -105,6 +117,8 @@ auto istft(const Spectrum& spectrum, const framing<N>& by, std::optional<index_t
   return overlap_add(detail::from_bins<Sides>(spectrum, by.n_fft()), weights,
                      {.offset = plan.margin(), .length = samples});
 }
+/// The inverse STFT with its default length: `istft(X, by, two_sided)` takes [..., frames, n_fft] to complex
+/// [..., by.samples(frames)]. It throws as the overload with a length does.
 template <expression Spectrum, index_t N, detail::sides_choice Sides>
 auto istft(const Spectrum& spectrum, const framing<N>& by, Sides sides) {
   return istft(spectrum, by, std::nullopt, sides);

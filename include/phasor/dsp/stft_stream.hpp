@@ -5,13 +5,13 @@
 
 namespace phasor {
 
-/// The frames from all the pushes and the flush are those of `stft` of the whole signal. `Sample` is float or double,
-/// or a `complex` of one, whose frames have all n_fft bins.
+/// The STFT of a signal that arrives in chunks. The pushes and the flush together give the frames of `stft` of the
+/// whole signal. `Sample` is `float` or `double`, or a `complex` of one, whose frames have all n_fft bins.
 template <executor Executor, index_t N, int BatchRank = 0, detail::floating Sample = float>
 class stft_stream {
  public:
-  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
-  /// allocate.
+  /// A stream of chunks [batch..., samples]. A push grows the buffer only if its chunk is longer than `largest_chunk`
+  /// and than all before it. Throws `argument_error` for centring with `pad_mode::wrap`.
   stft_stream(const Executor& ex, const framing<N>& by, const shape<BatchRank>& batch = {}, index_t largest_chunk = 0)
       : ex_{ex}, by_{by}, buffer_{batch}, kept_{ex, buffer_.shape_for(plan().span() + 1)} {
     detail::require_at_least(0, largest_chunk, "stft_stream", "the largest chunk");
@@ -20,8 +20,9 @@ class stft_stream {
     buffer_.rows(ex, detail::checked_size("stft_stream", 1, kept_.extent(-1), largest_chunk));
   }
 
-  /// The frames that this chunk completes, [batch..., frames, bins]. They are lazy, so that a mask and the inverse fuse
-  /// with them, and are valid until the next push.
+  /// Takes a chunk [batch..., samples] of any length, and returns the frames [batch..., frames, bins] that it
+  /// completes. They are lazy, so that a mask and the inverse fuse with them, and are valid until the next push. Throws
+  /// `shape_error` for another batch shape.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
     static_assert(
@@ -33,19 +34,23 @@ class stft_stream {
     return frames_of(signal, std::exchange(done_, next), next.frames);
   }
 
-  /// The frames that the end of the signal completes. The stream is then ready for another signal.
+  /// Returns the frames that the end of the signal completes, and resets the stream. Throws `shape_error` if the whole
+  /// signal is too short for `stft`.
   auto flush() {
     plan().padding(done_.samples);  // refuses what stft would
     const progress last = std::exchange(done_, {});
     return frames_of(history(last), last, by_.frames(last.samples));
   }
 
+  /// Discards the state, for a new signal.
   void reset() { done_ = {}; }
 
-  /// Frame f comes with sample f * hop + latency(). A mirrored or repeated margin holds back frame 0 by a sample more.
+  /// The delay in samples: frame f is returned with sample f * hop + latency(). Padding that is not constant holds back
+  /// frame 0 by one more sample.
   index_t latency() const { return plan().span() - plan().margin() - 1; }
 
-  /// Whether each push of this many samples now queues the same work, so that a captured one can be replayed.
+  /// Whether every push of this many samples now queues the same work, so that one can be captured in a CUDA graph and
+  /// replayed.
   bool is_steady(index_t samples) const {
     return samples >= 0 && samples % by_.hop() == 0 && done_.frames > 0 && done_.first_kept > 0 &&
            kept_.extent(-1) + samples <= buffer_.capacity();

@@ -6,11 +6,11 @@
 
 namespace phasor {
 
-/// What overlapped frames are divided by.
+/// What the overlap-added frames are divided by.
 enum class envelope : unsigned char {
   none,    ///< nothing: TensorFlow's default
-  steady,  ///< the overlapped squares of the window far from the ends, so that the ends taper
-  exact,   ///< the overlapped squares of the frames that there are
+  steady,  ///< the sum of the squared windows far from the ends, so that the ends taper
+  exact,   ///< the sum of the squared windows of the actual frames, so that the ends are restored too
 };
 
 namespace detail {
@@ -50,10 +50,11 @@ inline index_t first_uncovered(const std::vector<double>& weights, index_t hop) 
 
 }  // namespace detail
 
-/// A window and hop, checked and prepared for `overlap_add`. A pair that leaves gaps is refused.
+/// A window and a hop with the tables for weighted overlap-add, which `overlap_add` takes in place of a hop.
 class synthesis_window {
  public:
-  /// Near the ends of the signal, a sample whose exact envelope is at most `floor` is left undivided.
+  /// Near the ends of the signal, a sample whose exact envelope is at most `floor` is left undivided. Throws
+  /// `shape_error` for a hop below 1, and `argument_error` if the window and hop leave gaps (the NOLA condition).
   synthesis_window(const window& shape, index_t hop, envelope kind = envelope::exact, double floor = 0)
       : hop_{checked_hop(shape, hop)},
         envelope_{squares_of(shape),
@@ -62,13 +63,15 @@ class synthesis_window {
                   kind == envelope::exact},
         weights_{kind == envelope::none ? shape : divided(shape, envelope_.steady)} {}
 
+  /// The samples from one frame to the next.
   index_t hop() const { return hop_; }
 
   /// What frames are multiplied by. Unless the envelope is `none`, this is TensorFlow's `inverse_stft_window_fn`.
   const window& weights() const { return weights_; }
 
-  /// The factor by which `overlap_add` of so many frames corrects `length` samples from `offset` on, beyond `weights`.
-  /// It is 1 except near the ends. `frames` is an integer, or an array with one for each signal.
+  /// The factors [..., length] by which `overlap_add` of `frames` frames corrects the samples from `offset` on, in
+  /// addition to `weights()`. They are 1 except near the ends. `frames` is an integer, or an array with one for each
+  /// signal. Throws `shape_error` for a negative offset or length.
   template <std::floating_point Real = float, detail::operand Count>
   auto edge_gain(const Count& frames, index_t offset, index_t length) const {
     return detail::edge_gain<Real>(envelope_, hop_, frames, offset, length);
@@ -105,7 +108,9 @@ struct detail::synthesis_access {
   static const envelope_tables& envelope(const synthesis_window& of) { return of.envelope_; }
 };
 
-/// The least-squares signal for frames that were taken with this window. Only the ends cost more than a plain sum.
+/// Weighted overlap-add: windows `frames` [..., frames, width], sums them and divides by the envelope, which gives the
+/// least-squares signal [..., samples]. Throws `shape_error` if the width is not the window's, or for a negative offset
+/// or length.
 template <expression Frames>
 auto overlap_add(const Frames& frames, const synthesis_window& by, const overlap_add_options& options = {}) {
   if (frames.extent(-1) != by.weights().size())

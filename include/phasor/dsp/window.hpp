@@ -8,23 +8,31 @@
 
 namespace phasor {
 
-/// `periodic` is one sample short of a symmetric window, as spectral analysis wants; `symmetric` suits filter design.
-enum class symmetry : unsigned char { periodic, symmetric };
+/// Which of the two forms of a window to sample.
+enum class symmetry : unsigned char {
+  periodic,   ///< a symmetric window of one more sample without its last, for spectral analysis
+  symmetric,  ///< with equal ends, for filter design and smoothing
+};
 
-/// A rank-1 expression that any executor can read. Copies share their samples.
+/// A rank-1 table of doubles that any executor can read, and that takes the precision of the data it is combined with.
+/// Copies share their samples.
 class window : public detail::node<detail::table_op<double, true>> {
  public:
+  /// From its samples. Throws `shape_error` if there are none, and `argument_error` if one is not finite.
   explicit window(std::vector<double> samples) : node{{detail::table{checked(std::move(samples))}}} {}
 
-  /// From any real rank-1 expression over host memory, such as `sqrt(hann(n))` or `view(samples)`.
+  /// Evaluates a real rank-1 expression over host memory, such as `sqrt(hann(n))` or `view(samples)`. Throws
+  /// `shape_error` if it is empty, and `argument_error` if a sample is not finite.
   template <expression E>
   window(const E& e) : window{evaluated(e)} {}
 
+  /// Does not compile: call the window function with a length.
   template <class... Parameters>
   window(window (*make)(index_t, Parameters...)) : window{make(1, Parameters{}...)} {
     static_assert(sizeof...(Parameters) == SIZE_MAX, "phasor: a window needs its length, as in hann(512).");
   }
 
+  /// The samples, on the host.
   const std::vector<double>& samples() const { return op.values.values(); }
 
  private:
@@ -71,16 +79,19 @@ inline double bessel_i0(double x) {
 
 }  // namespace detail
 
+/// The Hann window, 0.5 - 0.5 cos x. Throws `shape_error` for a length below 1.
 inline window hann(index_t length, symmetry kind = symmetry::periodic) {
   return detail::sampled("hann", length, kind,
                          [](index_t i, index_t n) { return 0.5 - 0.5 * detail::unit_root(i, n).re; });
 }
 
+/// The Hamming window, 0.54 - 0.46 cos x. Throws `shape_error` for a length below 1.
 inline window hamming(index_t length, symmetry kind = symmetry::periodic) {
   return detail::sampled("hamming", length, kind,
                          [](index_t i, index_t n) { return 0.54 - 0.46 * detail::unit_root(i, n).re; });
 }
 
+/// The Blackman window, 0.42 - 0.5 cos x + 0.08 cos 2x. Throws `shape_error` for a length below 1.
 inline window blackman(index_t length, symmetry kind = symmetry::periodic) {
   // 0.42 - 0.5 cos x + 0.08 cos 2x, factored so that the ends are exactly zero.
   return detail::sampled("blackman", length, kind, [](index_t i, index_t n) {
@@ -89,10 +100,13 @@ inline window blackman(index_t length, symmetry kind = symmetry::periodic) {
   });
 }
 
+/// The Bartlett window, a triangle that starts at 0. Throws `shape_error` for a length below 1.
 inline window bartlett(index_t length, symmetry kind = symmetry::periodic) {
   return detail::sampled("bartlett", length, kind, [](index_t i, index_t n) { return detail::ratio(2 * i, n); });
 }
 
+/// The Kaiser window, in which a larger `beta` lowers the sidelobes and widens the main lobe. Throws `shape_error` for
+/// a length below 1, and `argument_error` unless |beta| is at most 700.
 inline window kaiser(index_t length, double beta, symmetry kind = symmetry::periodic) {
   if (!(std::abs(beta) <= 700)) throw argument_error{"kaiser: beta must be a number of size at most 700"};
   return detail::sampled("kaiser", length, kind, [beta, peak = detail::bessel_i0(beta)](index_t i, index_t n) {
@@ -101,13 +115,14 @@ inline window kaiser(index_t length, double beta, symmetry kind = symmetry::peri
   });
 }
 
-/// Kaldi's default: a symmetric Hann window to the power 0.85.
+/// Kaldi's default window: a symmetric Hann window to the power 0.85. Throws `shape_error` for a length below 1.
 inline window povey(index_t length) {
   return detail::sampled("povey", length, symmetry::symmetric,
                          [](index_t i, index_t n) { return std::pow(0.5 - 0.5 * detail::unit_root(i, n).re, 0.85); });
 }
 
-/// Its squares sum to 1 at a hop of half its length. It is sampled between the integers, so it has only one form.
+/// The Vorbis window, whose squares sum to 1 at a hop of half its length. It is sampled at half-integers, so it has
+/// only one form. Throws `shape_error` for a length below 1.
 inline window vorbis(index_t length) {
   detail::require_at_least(1, length, "vorbis", "the length");
   return detail::sampled("vorbis", length, symmetry::symmetric, [length](index_t i, index_t /*period*/) {
@@ -116,6 +131,7 @@ inline window vorbis(index_t length) {
   });
 }
 
+/// A window of ones. Throws `shape_error` for a length below 1.
 inline window rectangular(index_t length) {
   return detail::sampled("rectangular", length, symmetry::periodic, [](index_t, index_t) { return 1.0; });
 }
