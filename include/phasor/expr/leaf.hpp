@@ -10,11 +10,7 @@ namespace phasor {
 namespace detail {
 
 // What a leaf's type says of its memory space. A tensor's is only known at run time.
-enum class known_space : unsigned char {
-  host,
-  device,
-  unknown,
-};
+enum class known_space : unsigned char { host, device, unknown };
 
 template <class T, int Rank, known_space Known = known_space::unknown>
 struct memory_op {
