@@ -139,8 +139,7 @@ def is_internal(name: Name) -> bool:
 
 def reference_sections() -> list[set[str]]:
     """The identifiers that each section of the reference has as code."""
-    pages = [ROOT / "docs/reference.md", *ROOT.glob("docs/reference/*.md")]
-    sections = (section for page in pages for section in re.split(r"^#+ ", page.read_text(), flags=re.MULTILINE))
+    sections = re.split(r"^#+ ", (ROOT / "docs/reference.md").read_text(), flags=re.MULTILINE)
     return [set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", section)))) for section in sections]
 
 
