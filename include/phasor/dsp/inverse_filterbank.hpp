@@ -64,7 +64,8 @@ class inverse_filterbank {
   // Solved along the shorter side of the matrix.
   static detail::banded_matrix inverted(const filterbank& bank) {
     const bool narrows = bank.bands() <= bank.bins();
-    const std::vector<double> solved = detail::pseudo_inverse(narrows ? bank.matrix_ : bank.transposed());
+    const std::vector<double> solved =
+        detail::pseudo_inverse(narrows ? bank.matrix_ : detail::transposed(bank.matrix_));
     return detail::make_banded("inverse_filterbank", bank.bins(), bank.bands(), [&](index_t bin, index_t band) {
       return solved[narrows ? band * bank.bins() + bin : bin * bank.bands() + band];
     });

@@ -1,5 +1,7 @@
 // A constant matrix times each row of an operand. Only the stretch of each matrix row that is not zero is kept.
 #pragma once
+#include <memory>
+#include <mutex>
 #include <phasor/core/host_allocation.hpp>
 #include <phasor/expr/leaf.hpp>
 #include <phasor/expr/misuse.hpp>
@@ -12,11 +14,20 @@ namespace phasor::detail {
 // A band takes this many places in a table.
 inline constexpr index_t band_fields = sizeof(band) / sizeof(int);
 
+// The place that a matrix and its copies share for their transpose, which is made when it is first asked for.
+struct shared_transpose {
+  mutable std::mutex mutex;
+  mutable keep_alive matrix;
+};
+
 struct banded_matrix {
   index_t outputs, inputs;
   table bands, weights;
+  keep_alive transpose{std::make_shared<const shared_transpose>()};
 
-  bool operator==(const banded_matrix&) const = default;
+  bool operator==(const banded_matrix& other) const {
+    return inputs == other.inputs && bands == other.bands && weights == other.weights;
+  }
 };
 
 inline band band_in(const std::vector<double>& bands, index_t row) {
@@ -70,7 +81,8 @@ banded_matrix make_banded(const char* operation, index_t outputs, index_t inputs
   return make_banded(operation, outputs, inputs, weight, [&](index_t /*output*/) { return input_range{0, inputs}; });
 }
 
-[[gnu::cold]] inline banded_matrix transposed(const char* operation, const banded_matrix& matrix) {
+[[gnu::cold]] inline banded_matrix make_transpose(const banded_matrix& matrix) {
+  const char* const operation = "filterbank";
   auto readers = zeroed_vector<input_range>(operation, matrix.inputs);
   for (index_t i = 0; i < matrix.outputs; ++i) {
     const band own = band_in(matrix.bands.values(), i);
@@ -80,6 +92,13 @@ banded_matrix make_banded(const char* operation, index_t outputs, index_t inputs
   return make_banded(
       operation, matrix.inputs, matrix.outputs, [&](index_t k, index_t i) { return weight_of(matrix, i, k); },
       [&](index_t k) { return readers[k]; });
+}
+
+inline const banded_matrix& transposed(const banded_matrix& matrix) {
+  const auto& shared = *static_cast<const shared_transpose*>(matrix.transpose.get());
+  const std::lock_guard lock{shared.mutex};
+  if (!shared.matrix.get()) shared.matrix = keep_alive{std::make_shared<const banded_matrix>(make_transpose(matrix))};
+  return *static_cast<const banded_matrix*>(shared.matrix.get());
 }
 
 // A group's adjacent threads take adjacent bands, which are of similar widths, and so leave their loops together.
@@ -136,6 +155,11 @@ struct banded_op {
             static_cast<int>(matrix.outputs),
             static_cast<int>(matrix.inputs),
             {{operand}}};
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& /*x*/) const {
+    return make_node(banded_op{transposed(matrix)}, g);
   }
 };
 

@@ -2,7 +2,6 @@
 #pragma once
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <phasor/ops/banded.hpp>
 #include <vector>
 
@@ -11,29 +10,33 @@ namespace phasor {
 /// Takes [..., bins] to [..., bands], inside the kernel of the transform that gave the bins. Copies share their tables.
 class filterbank {
  public:
-  /// `weights` is the matrix [bands, bins] in C order. Zeros at either end of a band cost nothing.
+  /// `weights` is the matrix [bands, bins] in C order. Zeros at either end of a band cost nothing. Throws a
+  /// `shape_error` if a size is below 1 or `weights` has another, and an `argument_error` if a weight is not finite.
   [[gnu::cold]] filterbank(index_t bands, index_t bins, std::vector<double> weights)
       : filterbank{from_dense(bands, bins, weights)} {
-    derived_->weights = std::move(weights);
+    dense_->weights = std::move(weights);
   }
 
   [[gnu::cold]] explicit filterbank(detail::banded_matrix matrix) : matrix_{std::move(matrix)} {}
 
+  /// The number of values that it gives for each row.
   index_t bands() const { return matrix_.outputs; }
+  /// The number of values that it takes in each row.
   index_t bins() const { return matrix_.inputs; }
 
   /// The matrix [bands, bins] in C order. A mel bank makes it when it is first asked for.
   const std::vector<double>& weights() const {
-    const std::lock_guard lock{derived_->mutex};
-    if (derived_->weights.empty()) {
-      derived_->weights = detail::zeroed_table("filterbank::weights", bands(), bins());
+    const std::lock_guard lock{dense_->mutex};
+    if (dense_->weights.empty()) {
+      dense_->weights = detail::zeroed_table("filterbank::weights", bands(), bins());
       for (index_t band = 0; band < bands(); ++band)
         for (index_t bin = 0; bin < bins(); ++bin)
-          derived_->weights[band * bins() + bin] = detail::weight_of(matrix_, band, bin);
+          dense_->weights[band * bins() + bin] = detail::weight_of(matrix_, band, bin);
     }
-    return derived_->weights;
+    return dense_->weights;
   }
 
+  /// The lazy bands [..., bands] of real or complex x [..., bins]. Throws a `shape_error` if x has other bins.
   template <expression X>
   auto operator()(const X& x) const {
     return detail::banded_product("filterbank", matrix_, x);
@@ -41,19 +44,18 @@ class filterbank {
   void operator()(detail::non_array) const;  // gives advice, and does not compile
 
   /// [..., bands] to [..., bins] by the transposed matrix: a gradient, or gains for the bands spread over their bins.
+  /// Throws a `shape_error` if x has other bands.
   template <expression X>
   auto adjoint(const X& x) const {
-    return detail::banded_product("filterbank::adjoint", transposed(), x);
+    return detail::banded_product("filterbank::adjoint", detail::transposed(matrix_), x);
   }
 
  private:
   friend class inverse_filterbank;
 
-  // Each is made when it is first asked for.
-  struct derived_forms {
+  struct dense_form {
     std::mutex mutex;
     std::vector<double> weights;
-    std::optional<detail::banded_matrix> transposed;
   };
 
   static detail::banded_matrix from_dense(index_t bands, index_t bins, const std::vector<double>& weights) {
@@ -68,14 +70,8 @@ class filterbank {
                        [&](index_t band, index_t bin) { return weights[band * bins + bin]; });
   }
 
-  const detail::banded_matrix& transposed() const {
-    const std::lock_guard lock{derived_->mutex};
-    if (!derived_->transposed) derived_->transposed = detail::transposed("filterbank", matrix_);
-    return *derived_->transposed;
-  }
-
   detail::banded_matrix matrix_;
-  std::shared_ptr<derived_forms> derived_ = std::make_shared<derived_forms>();
+  std::shared_ptr<dense_form> dense_ = std::make_shared<dense_form>();
 };
 
 }  // namespace phasor
