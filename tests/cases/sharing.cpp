@@ -43,6 +43,20 @@ TEST_CASE("lets of a tensor and of a view are two values, though they lower to o
   CHECK(error_of(ex, squared(a.tensor) + squared(strided_view(b.tensor.data(), {2, 16}, {})), A * A + B * B) < 1e-6);
 }
 
+TEST_CASE("a let inside another of its type is a value of its own, beside any unnamed uses of either") {
+  const test_executor ex;
+  dice random{1};
+  const auto a = make_sample<float>(ex, random, ph::shape{2, 16}), b = make_sample<float>(ex, random, ph::shape{2, 16});
+  for (const auto* const third : {&a, &b}) {
+    const auto e = ph::let(ph::rfft(a.tensor, n), [&](const auto& A) {
+      return ph::let(ph::rfft(b.tensor, n), [&](const auto& B) { return A * B * B + ph::rfft(third->tensor, n); });
+    });
+    const naive::array A = naive::rfft(a.array(), 16), B = naive::rfft(b.array(), 16);
+    CHECK(error_of(ex, e, A * B * B + naive::rfft(third->array(), 16)) < 1e-6);
+    CHECK(ph::explain(e).fused_transforms == (third == &a ? 2 : 3));
+  }
+}
+
 TEST_CASE("settings are compared by their bits, so a NaN equals itself and 0 differs from -0") {
   const test_executor ex;
   const auto x = ramp(ex, ph::shape{2, 16});

@@ -32,6 +32,11 @@ const auto& reference_at(const First& first, const Rest&... rest) {
   else return reference_at<Level>(rest...);
 }
 
+// The tag of a let inside another of the same type of value. Nobody names one value twice, so the two are taken to
+// differ.
+template <int Level>
+struct second_name : constant<Level> {};
+
 // Whether E, inside any lets, reaches Part elementwise.
 template <class Part, class E>
 inline constexpr bool reads_in_place = false;
@@ -73,7 +78,9 @@ auto resolved_part(const E& e, arena& storage, const References&... references) 
     using Original = std::remove_cvref_t<decltype(original)>;
     constexpr bool unique = lets_like<Op::level, Original, Root> == 1 && !has_choice<Original>;
     constexpr bool stores = Op::stores || std::is_same_v<E, typename let_in_destination<Root>::type>;
-    const auto reference = make_node(reference_op<constant<Op::level>, unique, stores>{}, value);
+    constexpr bool is_second = (std::is_same_v<decltype(value), const operand_type<References>&> || ...);
+    using Tag = std::conditional_t<is_second, second_name<Op::level>, constant<Op::level>>;
+    const auto reference = make_node(reference_op<Tag, unique, stores>{}, value);
     return resolved_part<Fast, Root>(item<1>(e.operands), storage, reference, references...);
   } else if constexpr (E::arity == 0) {
     return reference_at<Op::level>(references...);

@@ -86,7 +86,7 @@ class lowering {
   auto in_row_kernel(const E& e, const site& at) {
     constexpr index_t count = Scope::root::template occurrences_of<E>;
     using Inner = scope<typename Scope::frames_type, Scope::row_rank, typename Scope::root,
-                        greater(count, Scope::shared), Scope::may_broadcast>;
+                        greater(Scope::root::template occurrences_within<E>(), Scope::shared), Scope::may_broadcast>;
     using Source = decltype(this->template computed<Inner>(e, at));
     constexpr bool reads_slots = slots_read<void, Source> > 0;
     constexpr bool is_shared = count > Scope::shared || (count == 0 && reference_node<E> && reads_slots);

@@ -1,5 +1,6 @@
 // What lowering knows at compile time about the place of a node in its stage.
 #pragma once
+#include <phasor/expr/resolve.hpp>
 #include <phasor/plan/placement.hpp>
 
 namespace phasor::detail {
@@ -22,12 +23,37 @@ enum class holding : unsigned char {
   by_channel  // each has one for each channel
 };
 
+// Whether E names a transform that is taken to differ from all others of its type, and so can have registers of its
+// own.
+template <holding Holds, class E>
+inline constexpr bool names_own_transform = false;
+template <holding Holds, class Tag, bool Stored, starts_frames Op, class Input>
+inline constexpr bool names_own_transform<Holds, node<reference_op<Tag, true, Stored>, node<Op, Input>>> =
+    Holds == holding::by_value || (Holds == holding::by_type && std::is_same_v<Tag, second_name<Tag::value>>);
+
+// Those of the `occurrences` that have such a name.
+template <holding Holds, class Part, class Frames, class E>
+inline constexpr index_t own_occurrences = 0;
+template <holding Holds, class Part, class Frames, class Op, class... Operands>
+  requires(starts_frames<typename Part::op_type> && occurrences<Part, Frames, node<Op, Operands...>> > 0)
+inline constexpr index_t own_occurrences<Holds, Part, Frames, node<Op, Operands...>> =
+    (index_t{names_own_transform<Holds, node<Op, Operands...>> && (std::is_same_v<Part, Operands> && ...)} + ... +
+     own_occurrences<Holds, Part, operand_frames<Frames, node<Op, Operands...>>, Operands>);
+
 // The expressions that a stage computes.
 template <holding Holds, class Frames, class... Es>
 struct stage_root {
   static constexpr holding holds = Holds;
   template <class Part>
-  static constexpr index_t occurrences_of = (occurrences<Part, Frames, Es> + ...);
+  static constexpr index_t occurrences_of =
+      ((occurrences<Part, Frames, Es> - own_occurrences<Holds, Part, Frames, Es>)+...);
+
+  // What is below E is shared apart from E only if it occurs more often than this.
+  template <class E>
+  static constexpr index_t occurrences_within() {
+    if constexpr (names_own_transform<Holds, E>) return (occurrences<operand_type<E>, Frames, Es> + ...);
+    else return (occurrences<E, Frames, Es> + ...);
+  }
 
   // For the operand of an operation along channels.
   using in_a_loop = stage_root<lesser(Holds, holding::by_value), Frames, Es...>;
