@@ -1,4 +1,5 @@
 // The dot-product test: for a linear A and its adjoint B, Re <A x, g> = Re <x, B g> for every x and g.
+#include "support/layouts.hpp"
 #include "support/stft_checks.hpp"
 
 namespace adjoints_tests {
@@ -51,6 +52,80 @@ struct products {
   }
 };
 
+// The gradient of a signal that is padded and then framed, from the gradient at its frames.
+struct folding {
+  index_t samples, padded, hop, offset;
+  ph::pad_to_options padding;
+
+  // Mostly margins that a sink can fold, and otherwise anything.
+  static folding at_random(dice& random, index_t frames, index_t width) {
+    using enum ph::pad_mode;
+    const index_t hop = random.between(std::max<index_t>(width / 12, 1), random.coin() ? width / 2 : width + 3);
+    const index_t spanned = (frames - 1) * hop + width;
+    if (random.between(0, 3) == 0)
+      return {
+          random.between(1, spanned + width),
+          random.between(1, spanned + width),
+          hop,
+          random.between(0, width),
+          {random.between(-3, 2 * width), random.between(0, 2 * width), random.pick({constant, reflect, edge, wrap})}};
+    const index_t before = random.coin() ? width / 2 : random.between(0, width - 1);
+    const index_t after = random.coin() ? before : random.between(0, width - 1);
+    return {std::max<index_t>(spanned - before - after + random.between(-hop, hop), 1),
+            spanned,
+            hop,
+            0,
+            {before, after, random.pick({constant, reflect, reflect, symmetric, edge})}};
+  }
+
+  template <class Frames>
+  auto of(const Frames& frames) const {
+    const auto map = ph::pad_to(ph::iota(samples), padded, padding).op.map;
+    return ph::detail::pad_adjoint(map, ph::overlap_add(frames, hop, {offset, padded}));
+  }
+
+  // Padding the numbers from 1 on shows where each term belongs.
+  reference::row expected(const reference::row& frames, const ph::shape<3>& shape) const {
+    const auto source = ph::to_vector(ph::host_executor{}, ph::pad_to(ph::iota(samples) + 1, padded, padding));
+    reference::row sums(shape[0] * samples);
+    for (index_t i = 0; i < shape.size(); ++i)
+      if (const index_t at = i / shape[2] % shape[1] * hop + i % shape[2] - offset;
+          at >= 0 && at < padded && source[at])
+        sums[i / shape[2] / shape[1] * samples + source[at] - 1] += frames[i];
+    return sums;
+  }
+};
+
+struct less_the_last {
+  template <class Neighbours>
+  PHASOR_HOST_DEVICE double operator()(const Neighbours& around) const {
+    return around[0] - around[-1] / 2;
+  }
+};
+
+// The result must have the same bits in any layout, and so however the frames are dealt out.
+template <class Length, class Rows>
+void check_folding(Length n_fft, unsigned seed, index_t most_frames, const Rows& rows_of) {
+  CAPTURE(seed);
+  const test_executor ex;
+  dice random{seed};
+  using bin = ph::complex<double>;
+  const ph::shape spectra{random.between(1, 3), random.between(1, random.coin() ? 6 : most_frames), n_fft / 2 + 1};
+  const std::vector<bin> bins = random.noise<bin>(spectra.size());
+  const folding fold = folding::at_random(random, spectra[1], n_fft);
+  const auto folded = [&](const axis_order<3>& from, const axis_order<2>& to) {
+    const laid_out<bin, 3> input{ex, spectra, from, bins};
+    const laid_out<double, 2> result{ex, {spectra[0], fold.samples}, to};
+    ph::assign(ex, result.view(), fold.of(rows_of(ph::irfft(input.view(), n_fft))));
+    return result.values();
+  };
+  const laid_out<bin, 3> G{ex, spectra, frames_first, bins};
+  const auto rows = rows_of(ph::evaluate(ex, ph::irfft(G.view(), n_fft)));
+  const reference::row result = folded(frames_first, planar);
+  CHECK(reference::relative_error(result, fold.expected(exact(ph::to_vector(ex, rows)), rows.shape())) < 1e-14);
+  CHECK(folded(any_order<3>(random), any_order<2>(random)) == result);
+}
+
 }  // namespace
 
 TEST_CASE_FIXTURE(products, "the real transforms, with each norm, of even and odd length") {
@@ -100,14 +175,52 @@ TEST_CASE_FIXTURE(products, "stft and istft in every convention") {
   for (unsigned seed = 100; seed < 130; ++seed) check_stft(index_t{15}, seed);
 }
 
-TEST_CASE_FIXTURE(products, "each is one kernel, and margins that copy samples add a small one each") {
+TEST_CASE("an overlap-add folds the margins of any padding, in any layout") {
+  const auto as_they_are = [](const auto& rows) { return rows; };
+  const auto with_the_last = [](const auto& rows) { return ph::filter<-2>(less_the_last{}, rows, 1, 0); };
+  for (unsigned seed = 0; seed < 10U * repeats(20); ++seed) {
+    check_folding(ph::fixed<16>, seed, 200, as_they_are);
+    if (seed % 4 == 0) check_folding(ph::fixed<16>, seed, 200, with_the_last);
+    if (seed % 4 == 1) check_folding(index_t{15}, seed, 200, as_they_are);
+    if (seed % 4 == 2 && on_host) check_folding(index_t{2048}, seed, 60, as_they_are);  // tiles hand on their sums
+  }
+}
+
+TEST_CASE_FIXTURE(products, "folded margins are complete before the work that follows, which may update an array") {
+  const ph::framing framing{ph::fixed<16>, {.hop = 4, .convention = ph::convention::torch}};
+  const auto G = make_sample<ph::complex<double>>(ex, random, ph::shape{2, 101, 9});
+  const auto x = make_sample<float>(ex, random, ph::shape{2, 400});
+  const auto gradient = ph::stft_adjoint(G.tensor, framing, 400);
+  const auto expected = zip(x.flat, exact(ph::to_vector(ex, gradient)), [](auto a, auto g) { return a - abs(g); });
+  const auto step = ph::cast<float>(x.tensor - ph::abs(gradient));
+  ph::assign(ex, x.tensor, step);
+  CHECK(error_of(ex, x.tensor, expected) < 1e-7);
+  CHECK((ph::explain(step).kernels == 1 && ph::explain(step).scratch_bytes == 0));
+}
+
+TEST_CASE_FIXTURE(products, "fold_margins adds to the middle what the margins copied") {
+  using enum ph::pad_mode;
+  for (const auto mode : {constant, reflect, symmetric, edge, wrap})
+    for (const index_t length : {1, 2, 20})
+      check<double>(
+          ph::shape{2, length}, [&](const auto& x) { return ph::pad(x, 5, 5, mode); },
+          [&](const auto& g) {
+            return ph::slice(g, 5, -5) + ph::fold_margins(ph::slice(g, 0, 5), ph::slice(g, -5, ph::end), length, mode);
+          });
+}
+
+TEST_CASE_FIXTURE(products, "each is one kernel with no scratch, unless the margins wrap") {
   const ph::tensor<ph::complex<double>, 3> G{ex, {2, 101, 9}};
   const ph::framing zeros{ph::fixed<16>, {.hop = 4}},
       mirrored{ph::fixed<16>, {.hop = 4, .convention = ph::convention::torch}};
   CHECK(ph::explain(ph::istft_adjoint(ph::tensor<double, 2>{ex, {2, 400}}, mirrored, 101)).kernels == 1);
-  CHECK(ph::explain(ph::stft_adjoint(G, zeros, 400)).kernels == 1);
-  const ph::schedule schedule = ph::explain(ph::stft_adjoint(G, mirrored, 400));
-  CHECK((schedule.kernels == 3 && schedule.scratch_bytes == sizeof(double) * 2 * 2 * 8));
+  using enum ph::pad_mode;
+  for (const auto mode : {constant, reflect, symmetric, edge, wrap}) {
+    const ph::framing framing{ph::fixed<16>, {.hop = 4, .pad_mode = mode}};
+    const ph::schedule schedule = ph::explain(ph::stft_adjoint(G, framing, 400));
+    CHECK(schedule.kernels == (mode == wrap ? 2 : 1));
+    CHECK((schedule.scratch_bytes == 0) == (mode != wrap));
+  }
   CHECK_REFUSED(ph::shape_error, "(2, 101, 9) does not end in (76, 9)", ph::stft_adjoint(G, zeros, 300));
 }
 

@@ -94,17 +94,8 @@ auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples, Side
     fail<shape_error>({"stft_adjoint: a gradient of shape ", gradient.shape(), " does not end in (", frames, ", ", bins,
                        "), as ", samples, " samples need"});
 
-  // Part of the padded signal's gradient, from only the frames that reach it.
-  const auto windowed = to_bins_adjoint<Sides>(gradient, by.n_fft()) * plan.full_analysis();
-  const auto stretch = [&](index_t start, index_t length) {
-    const auto first = clamped<index_t>((start - plan.n_fft()) / hop, 0, frames);
-    return overlap_add(slice<-2>(windowed, first, ceil_div(start + length, hop)), hop,
-                       {.offset = start - first * hop, .length = length});
-  };
-  // Margins of zeros came from no sample; any others go back to the samples that they copied.
-  const index_t copied = plan.rules().pad_mode == pad_mode::constant ? 0 : margin;
-  return stretch(margin, samples) +
-         fold_margins(stretch(0, copied), stretch(margin + samples, copied), samples, plan.rules().pad_mode);
+  const auto padded = overlap_add(to_bins_adjoint<Sides>(gradient, by.n_fft()) * plan.full_analysis(), hop);
+  return pad_adjoint(pad_map<-1>::make(samples, margin, margin, padded.extent(-1), plan.rules().pad_mode), padded);
 }
 
 }  // namespace phasor

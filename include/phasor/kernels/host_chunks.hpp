@@ -76,13 +76,26 @@ void evaluate_row(const overlap_add_evaluator<V, SumRank, Envelope, Frames>& e, 
     for_each_element(
         item<0>(e.operands), frame, greater(shift, 0), lesser(static_cast<int>(geometry.width), count + shift),
         [=](index_t i, const auto& term) { assign_parts<V>(values[i - shift], values[i - shift] + term); });
+    if constexpr (folds_margins<Envelope>) {
+      const index_t origin = first - shift;
+      for (int end = 0; end < 2; ++end) {
+        const overlap_margin& margin = end == 0 ? e.envelope.head : e.envelope.tail;
+        const auto copies = margin.copies_of({first, first + count}).within({origin, origin + geometry.width});
+        for (index_t at = copies.begin; at < copies.end; ++at) {
+          V& sum = values[margin.copied_by(at) - first];
+          sum = sum + item<0>(e.operands).at(along_row(frame, at - origin));
+        }
+      }
+    }
   });
 
-  if (!e.envelope.corrects || geometry.frames + geometry.earlier == 0 || geometry.is_steady(start[-1], count)) return;
-  for (int i = 0; i < count; ++i) {
-    if (geometry.is_steady(start[-1] + i, 1)) continue;
-    const index_t last = geometry.finished_by(first + i);
-    values[i] = e.envelope.corrected(values[i], geometry, last, first + i - last * geometry.hop);
+  if constexpr (!folds_margins<Envelope>) {
+    if (!e.envelope.corrects || geometry.frames + geometry.earlier == 0 || geometry.is_steady(start[-1], count)) return;
+    for (int i = 0; i < count; ++i) {
+      if (geometry.is_steady(start[-1] + i, 1)) continue;
+      const index_t last = geometry.finished_by(first + i);
+      values[i] = e.envelope.corrected(values[i], geometry, last, first + i - last * geometry.hop);
+    }
   }
 }
 

@@ -28,9 +28,6 @@ struct sink_value {
 template <class V, class Rows, class Envelope, class Epilogue, class Destination>
 class overlap_add_sink {
   static constexpr int rank = Destination::rank;
-  static constexpr bool fits_in_exchange =
-      fits_exchange<V, Rows::size, typename Rows::design> &&
-      alignof(packet<V, Rows::width>) <= alignof(complex<typename Rows::design::real>);
 
  public:
   static constexpr const char* name = "overlap-add";
@@ -45,10 +42,10 @@ class overlap_add_sink {
         to_{to},
         hop_{static_cast<int>(lesser(geometry.hop, geometry.width))},
         overlap_{static_cast<int>(geometry.width) - hop_},
-        resumed_{geometry.earlier > 0 ? overlap_ : 0},
-        interior_begin_{greater(ceil_div(geometry.offset, geometry.hop),
-                                envelope.corrects ? (geometry.width - 1) / geometry.hop - geometry.earlier : 0)},
-        interior_count_{static_cast<std::uint64_t>(greater<index_t>(geometry.whole_hops() - interior_begin_, 0))} {}
+        resumed_{geometry.earlier > 0 ? overlap_ : 0} {
+    start_interior_at(greater(geometry.first_whole_hop(),
+                              envelope.corrects ? (geometry.width - 1) / geometry.hop - geometry.earlier : 0));
+  }
 
   index_t halo() const { return geometry_.halo(); }
   template <class Root>
@@ -65,20 +62,24 @@ class overlap_add_sink {
     const bool owned = step.is_owned();
     V* sums = reinterpret_cast<V*>(state);
     const index_t frame = row.start[-2];
-    const bool interior = static_cast<std::uint64_t>(frame - interior_begin_) < interior_count_;
+    const bool interior = is_interior(frame);
     const auto whole = unclipped(layout);
     auto sum = make_fragment<V, decltype(unclipped(layout))>([&](int slot) { return convert<V>(part[slot]); });
 
     int kept_from = interior ? hop_ : 0;
     if (has_frames_abreast(row)) {
       if constexpr (turning<Row> && fits_in_exchange) {
-        add_neighbours(row, sum, unhoisted(whole), state, !owned ? 0 : interior ? hop_ : hop_ + overlap_);
+        add_neighbours(row, sum, unhoisted(whole), state,
+                       !owned     ? 0
+                       : interior ? hop_
+                                  : hop_ + overlap_,
+                       hop_, [](const auto& /*frame_before*/) {});
         sums = reinterpret_cast<V*>(row.group.exchange);
         if (interior) kept_from = Rows::size;
       }
     } else {  // the last row's second barrier orders these reads after its writes
       if (frame == 0 && resumed_ > 0) resume(row.start, sums + hop_, unhoisted(whole));
-      add_carried(sum, whole, sums + hop_, frame == 0 ? resumed_ : step.is_first() ? 0 : overlap_);
+      add_carried(sum, whole, sums + hop_, frame == 0 ? resumed_ : step.is_first() ? 0 : overlap_, hop_);
     }
     row.group.sync();
     finish_interior(row, sum, whole, interior && owned);
@@ -87,7 +88,27 @@ class overlap_add_sink {
     if (!interior && owned) finish_edge(row.start, sums, row.group.thread, row.group.threads);
   }
 
- private:
+ protected:
+  static constexpr bool fits_in_exchange =
+      fits_exchange<V, Rows::size, typename Rows::design> &&
+      alignof(packet<V, Rows::width>) <= alignof(complex<typename Rows::design::real>);
+
+  void start_interior_at(index_t frame) {
+    interior_begin_ = frame;
+    interior_count_ = static_cast<std::uint64_t>(greater<index_t>(geometry_.whole_hops() - frame, 0));
+  }
+  PHASOR_DETAIL_DEVICE bool is_interior(index_t frame) const {
+    return static_cast<std::uint64_t>(frame - interior_begin_) < interior_count_;
+  }
+
+  // What sums start from. Adding 0 would turn -0 into 0.
+  template <class Layout>
+  PHASOR_DETAIL_DEVICE static fragment<V, Layout> nothing() {
+    V zero{};
+    if constexpr (floating<V>) zero = -zero;
+    return make_fragment<V, Layout>([&](int /*slot*/) { return zero; });
+  }
+
   // Takes up a stream where its last chunk left off. Each thread copies only what it will read, so there is no barrier.
   template <class Layout>
   PHASOR_DETAIL_DEVICE void resume(const coords<rank + 1>& frame_start, V* carried, const Layout& layout) const {
@@ -98,11 +119,12 @@ class overlap_add_sink {
         *position.in(carried) = *position.in(left);
   }
 
+  // `carried` lies a multiple of `shift` into a row.
   template <class Layout>
-  PHASOR_DETAIL_DEVICE void add_carried(fragment<V, Layout>& sum, const Layout& layout, const V* carried,
-                                        int count) const {
+  PHASOR_DETAIL_DEVICE void add_carried(fragment<V, Layout>& sum, const Layout& layout, const V* carried, int count,
+                                        int shift) const {
     constexpr int width = Layout::width;
-    if (width == 1 || (hop_ | overlap_) % width == 0) {
+    if (width == 1 || (shift | hop_ | overlap_) % width == 0) {
       for_each_owned<width>(clipped<Layout>{layout, count}, [&](int slot, place position) {
         const auto earlier = *reinterpret_cast<const packet<V, width>*>(position.in(carried));
         PHASOR_DETAIL_UNROLL
@@ -115,10 +137,11 @@ class overlap_add_sink {
   }
 
   // Replaces a frame by the first `count` sums from its start on. Each group lays its frame out in its exchange buffer.
-  // The block's last groups then keep theirs as their state, where its first groups find them at the next step.
-  template <class Row, class Layout>
+  // The block's last groups then keep theirs from `kept_from` on as their state, where its first groups find them at
+  // the next step. meanwhile(frame_before) may read them too.
+  template <class Row, class Layout, class F>
   PHASOR_DETAIL_DEVICE void add_neighbours(const Row& row, fragment<V, Layout>& sum, const Layout& layout,
-                                           std::byte* state, int count) const {
+                                           std::byte* state, int count, int kept_from, const F& meanwhile) const {
     using design = typename Row::design;
     constexpr int groups = design::groups_per_block, width = Layout::width;
     const auto& g = row.group;
@@ -131,12 +154,11 @@ class overlap_add_sink {
     store_packets(frame_before(0), layout, sum);
     g.block.sync({});
 
-    V nothing{};
-    if constexpr (floating<V>) nothing = -nothing;  // adding 0 would turn -0 into 0
-    sum = make_fragment<V, Layout>([&](int /*slot*/) { return nothing; });
+    meanwhile(frame_before);
+    sum = nothing<Layout>();
     PHASOR_DETAIL_ROLLED
     for (auto back = static_cast<int>(lesser<index_t>(row.turns.overlapping, row.start[-2])); back >= 0; --back)
-      add_carried(sum, layout, frame_before(back) + back * hop_, lesser(count, hop_ + overlap_ - back * hop_));
+      add_carried(sum, layout, frame_before(back) + back * hop_, lesser(count, hop_ + overlap_ - back * hop_), hop_);
     g.block.sync({});
 
     if (own + row.turns.overlapping < groups) return;
@@ -144,7 +166,7 @@ class overlap_add_sink {
       *reinterpret_cast<packet<V, width>*>(position.in(reinterpret_cast<V*>(state))) =
           *reinterpret_cast<const packet<V, width>*>(position.in(frame_before(0)));
     };
-    for_each_owned<width>(layout, keep_term, hop_);
+    for_each_owned<width>(layout, keep_term, kept_from);
   }
 
   // Writes at least the sums from position `from` on.
@@ -204,8 +226,8 @@ class overlap_add_sink {
   Destination to_;
   int hop_, overlap_;
   int resumed_;  // sums that a stream's last chunk left
-  index_t interior_begin_;
-  std::uint64_t interior_count_;
+  index_t interior_begin_ = 0;
+  std::uint64_t interior_count_ = 0;
 };
 
 }  // namespace phasor::detail

@@ -30,8 +30,7 @@ struct window_sum_sink {
       : after{epilogue},
         to{destination},
         halo{static_cast<int>(geometry.halo())},
-        interior{greater(ceil_div(geometry.offset, geometry.hop), (geometry.width - 1) / geometry.hop),
-                 geometry.whole_hops()} {}
+        interior{greater(geometry.first_whole_hop(), (geometry.width - 1) / geometry.hop), geometry.whole_hops()} {}
 
   PHASOR_DETAIL_INLINE const Epilogue& epilogue() const { return after; }
 

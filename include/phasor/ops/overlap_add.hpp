@@ -92,6 +92,12 @@ struct overlap_add_op {
         {}, geometry(e), edges, carried<E::rank>(e), {{frames}}};
   }
 
+  // The same, of frames that a tile or a window holds.
+  template <class Tables, class E, class Frames>
+  auto sum_of_held(Tables& tables, const E& e, const Frames& frames) const {
+    return lower(tables, e, frames);
+  }
+
   // How a group takes frames from this evaluator: as they lie in its registers, or else in the widest layout for them.
   template <class Design, class Frames>
   using layout = std::conditional_t<

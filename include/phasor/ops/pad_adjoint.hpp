@@ -1,5 +1,7 @@
 // The adjoint of padding: each element gathers the gradients at all the copies that padding made of it.
 #pragma once
+#include <phasor/kernels/overlap_folding_sink.hpp>
+#include <phasor/ops/overlap_add.hpp>
 #include <phasor/ops/pad.hpp>
 
 namespace phasor {
@@ -65,17 +67,112 @@ struct pad_adjoint_op {
   }
   bool operator==(const pad_adjoint_op&) const = default;
 
+  position_range copies() const {
+    return {greater(padding.begin, -padding.before), lesser(padding.end, padding.extent - padding.before)};
+  }
+
   template <class Tables, class E, class Operand>
   pad_adjoint_evaluator<Axis, Operand> lower(Tables& /*tables*/, const E& /*e*/, const Operand& padded) const {
-    const index_t before = padding.before;
-    return {padding, greater(padding.begin, -before), lesser(padding.end, padding.extent - before), {{padded}}};
+    return {padding, copies().begin, copies().end, {{padded}}};
   }
 };
+
+// An overlap-add and then that adjoint, as one operation that can end the kernel of its frames.
+struct folded_sum_op {
+  using sum_op = overlap_add_op<no_envelope>;
+  static constexpr const char* name = sum_op::name;
+  static constexpr footprint needs = sum_op::needs;
+  template <class Value>
+  using result = sum_op::result<Value>;
+  template <class Design, class Frames>
+  using layout = sum_op::layout<Design, Frames>;
+
+  sum_op sum;
+  pad_adjoint_op<-1> adjoint;
+
+  template <int Rank>
+  shape<Rank - 1> shape_of(const shape<Rank>& frames) const {
+    return adjoint.shape_of(sum.shape_of(frames));
+  }
+  bool operator==(const folded_sum_op&) const = default;
+
+  template <class Tables, class E, class Frames>
+  auto lower(Tables& tables, const E& e, const Frames& frames) const {
+    return adjoint.lower(tables, e, sum.lower(tables, e, frames));
+  }
+
+  // A sink can fold margins that are shorter than a frame and mirror the signal once, or repeat its ends.
+  template <class E>
+  bool is_one_step(const E& e) const {
+    const pad_map<-1>& padding = adjoint.padding;
+    const overlap_geometry own = geometry(e);
+    const index_t margin = greater(head_margin(), tail_margin(own)), end = adjoint.copies().end;
+    const bool is_cut = padding.before < 0 || end < lesser(padding.length, reach(own));
+    if (is_cut) return false;
+    const bool mirrors_once =
+        padding.period == 0 || (!padding.wraps() && margin <= padding.mirror + 1 - padding.length);
+    const bool ends_in_margin = tail_margin(own) == 0 || reach(own) - own.width < end;
+    return margin == 0 || (margin < own.width && own.width <= INT32_MAX / 8 && mirrors_once && ends_in_margin);
+  }
+
+  // The first step is of this type too, so that it needs no other kernel.
+  template <class E>
+  auto in_two_steps(const E& e) const {
+    const auto unpadded = pad_map<-1>::make(sum.length, 0, 0, sum.length, pad_mode::constant);
+    return make_node(adjoint, make_node(folded_sum_op{sum, {unpadded}}, operand_of(e)));
+  }
+
+  template <class E>
+  overlap_geometry geometry(const E& e) const {
+    overlap_geometry own = sum.geometry(e);
+    own.offset += adjoint.padding.before;
+    own.length = adjoint.padding.length;
+    if (head_margin() > 0) own.head = head_margin() + 1;
+    if (tail_margin(own) > 0) own.tail = lesser(tail_margin(own) + 1, own.length);
+    return own;
+  }
+
+  template <class Tables, class E, class Frames>
+  auto sum_of_held(Tables& /*tables*/, const E& e, const Frames& frames) const {
+    return overlap_add_evaluator<typename E::value_type, E::rank, folded_margins, Frames>{
+        {}, geometry(e), margins(geometry(e)), {}, {{frames}}};
+  }
+
+  template <class Layout, class Tables, class E, class Epilogue, class Destination>
+  auto sink(Tables& /*tables*/, const E& e, const Epilogue& epilogue, const Destination& to) const {
+    return overlap_folding_sink<typename E::value_type, Layout, Epilogue, Destination>{
+        geometry(e), margins(geometry(e)), epilogue, to};
+  }
+
+ private:
+  // Where the last frame ends, from the start of the signal.
+  static index_t reach(const overlap_geometry& own) { return (own.frames - 1) * own.hop + own.width - own.offset; }
+
+  index_t head_margin() const { return greater<index_t>(-adjoint.copies().begin, 0); }
+  index_t tail_margin(const overlap_geometry& own) const {
+    return greater<index_t>(lesser(adjoint.copies().end, reach(own)) - own.length, 0);
+  }
+
+  folded_margins margins(const overlap_geometry& own) const {
+    const pad_map<-1>& padding = adjoint.padding;
+    const index_t begin = own.offset, end = begin + own.length, far_pivot = 2 * begin + padding.mirror;
+    const bool repeats = padding.period == 0;
+    return {{{begin - head_margin(), begin}, repeats ? begin : far_pivot - padding.period, repeats},
+            {{end, end + tail_margin(own)}, repeats ? end - 1 : far_pivot, repeats}};
+  }
+};
+
+template <class E>
+inline constexpr bool is_plain_sum_of_transforms = false;
+template <class Frames>
+inline constexpr bool is_plain_sum_of_transforms<node<overlap_add_op<no_envelope>, Frames>> = has_frames<Frames>;
 
 // The gradient at the operand of `padding`, from that at its result, which must have its full shape.
 template <int Axis, class G>
 auto pad_adjoint(const pad_map<Axis>& padding, const G& gradient) {
-  return make_node(pad_adjoint_op<Axis>{padding}, as_node(gradient));
+  if constexpr (Axis == -1 && is_plain_sum_of_transforms<node_of<G>>)
+    return make_node(folded_sum_op{gradient.op, {padding}}, operand_of(gradient));
+  else return make_node(pad_adjoint_op<Axis>{padding}, as_node(gradient));
 }
 
 // Each sample gathers the parts of the margins that padding would have copied from it.

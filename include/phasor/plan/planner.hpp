@@ -224,6 +224,10 @@ class planner {
     // A sink needs frames to walk, one value, and an output position for each of its samples.
     bool suits = rows.size() > 0 && sink.extent(-1) == to.extents[-1];
     for_each_in_place<Sink>(e, [&](const Sink& other) { suits = suits && same_values(other, sink); });
+    if constexpr (requires { sink.op.in_two_steps(sink); }) {
+      if constexpr (!std::is_same_v<E, Sink>) suits = suits && sink.op.is_one_step(sink);
+      else if (!sink.op.is_one_step(sink)) return plan(to, shared_.storage().keep(sink.op.in_two_steps(sink)));
+    }
     if (!suits) return plan_after<Sink>(to, e);
 
     stage next{backend_, to};

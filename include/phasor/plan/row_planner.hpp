@@ -56,7 +56,7 @@ class row_planner {
       tile_steps<backend_type> steps;
       const auto frames = lower_.template lower<scope<Frames, Destination::rank>>(
           rows, at_rows.on_rows(shared_.new_stage(), extents, &steps));
-      const auto source = above(sink.op.lower(backend_, sink, frames));
+      const auto source = above(sink.op.sum_of_held(backend_, sink, frames));
       next.write([&](const Destination& safe) {
         backend_.tiles(tile_stage{safe, source, steps, row_count(extents), geometry});
       });

@@ -89,23 +89,25 @@ class tile_stage {
   template <class Worker>
   void carry(Worker& worker, index_t tile, std::byte* scratch) {
     const index_t signal = tile / tiles_in_series(), start = signal * overlap_.frames;
-    const index_t first = first_row(tile) - start, end = end_row(tile) - start, count = overlap_.width - overlap_.hop;
-    bool hands_on = end < overlap_.frames;
+    const index_t first = first_row(tile) - start, end = end_row(tile) - start;
+    const position_range taken = overlap_.unfinished_before(first), left = overlap_.unfinished_before(end);
+    const index_t count = left.end - left.begin;
+    bool hands_on = end < overlap_.frames && count > 0;
     for_each_evaluator(source_, [&]<class E>(E& sum) {
       if constexpr (sums_tiles<E>) {
         using V = typename E::value_type;
         sum.first_frame = first;
         sum.end_frame = end;
         if (first > 0) {
-          sum.carried = {reinterpret_cast<const V*>(carried_into(tile, scratch)), {}, -first * overlap_.hop};
+          sum.carried = {reinterpret_cast<const V*>(carried_into(tile, scratch)), {}, -taken.begin};
           sum.carried.strides[-1] = 1;
-          sum.carried_end = first * overlap_.hop + count;
+          sum.carried_end = taken.end;
         }
         if (!std::exchange(hands_on, false)) return;  // any other sum is equal to the first
 
         E unfinished = sum;
         unfinished.envelope = sum.envelope.uncorrected();
-        unfinished.geometry.offset = end * overlap_.hop;
+        unfinished.geometry.offset = left.begin;
         unfinished.geometry.length = count;
         strided<V, Destination::rank> row{reinterpret_cast<V*>(carried_into(tile + 1, scratch)), {}};
         row.strides[-1] = 1;
@@ -135,7 +137,7 @@ class tile_stage {
   std::size_t carried_bytes() {
     std::size_t bytes = 0;
     for_each_evaluator(source_, [&]<class E>(const E& /*sum*/) {
-      if constexpr (sums_tiles<E>) bytes = sizeof(typename E::value_type) * (overlap_.width - overlap_.hop);
+      if constexpr (sums_tiles<E>) bytes = sizeof(typename E::value_type) * overlap_.most_unfinished();
     });
     return carries_ ? padded_scratch_bytes(bytes) : 0;
   }

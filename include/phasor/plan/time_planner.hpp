@@ -63,7 +63,8 @@ class time_planner {
     using Form = std::conditional_t<Frames::is_tiled, in_any_form, from_memory>;
     site at = start(at_rows, extents);
     at.reach = {-geometry.halo(), 0};
-    const auto sum = e.op.lower(backend_, e, lower_.template lower<timed_scope<Frames, Rank, Rows>, Form>(rows, at));
+    const auto sum =
+        e.op.sum_of_held(backend_, e, lower_.template lower<timed_scope<Frames, Rank, Rows>, Form>(rows, at));
     if constexpr (Frames::is_tiled) {
       const auto source = above(sum);
       next.write([&](const Destination& safe) { run_tiles<-1>(safe, source, geometry, at); });
