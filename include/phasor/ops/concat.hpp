@@ -34,6 +34,7 @@ struct join_evaluator : map_evaluator<V, F, Condition, A, B> {
 struct join : builtin_functor {
   static constexpr const char* name = "concat";
   static constexpr error_growth errors = select::errors;
+  static constexpr bool never_broadcasts = true;
 
   template <class A, class B>
   PHASOR_DETAIL_INLINE auto operator()(bool first, const A& a, const B& b) const {
@@ -44,6 +45,12 @@ struct join : builtin_functor {
   template <class V, class Condition, class A, class B>
   static join_evaluator<V, join, Condition, A, B> evaluator(const map_evaluator<V, join, Condition, A, B>& plain) {
     return {plain};
+  }
+
+  template <int Nth, class G, class Y, class Condition, class... Unused>
+  auto gradient(const G& g, const Y& /*y*/, const Condition& first, const Unused&... /*unused*/) const {
+    if constexpr (Nth == 1) return where(first, g, 0);
+    else return where(first, 0, g);
   }
 };
 
@@ -80,6 +87,12 @@ struct clamp_map : plain_map<clamp_map<Axis>> {
   static clamp_map of_one() { return {{}, 0, 1, 1}; }
   bool operator==(const clamp_map&) const = default;
 };
+
+template <int Axis, class G, int Rank>
+auto adjoint(const clamp_map<Axis>& map, const G& g, const shape<Rank>& from) {
+  const index_t after = map.extent - map.before - map.length;
+  return adjoint(pad_map<Axis>::make(map.length, map.before, after, map.extent, pad_mode::edge), g, from);
+}
 
 // Frames that are joined along an outer axis, such as the channels, stay in one kernel, whose rows compute both
 // operands.

@@ -83,6 +83,12 @@ auto reshaped(const tensor<T, FromRank>& x, const shape<Rank>& extents) {
   return make_node(memory_op<T, Rank>{from.data, extents, packed_strides<Rank>(extents), from.space, from.owner});
 }
 
+template <int FromRank, int Rank, int Axes, class G, int R>
+auto adjoint(const reshape_map<FromRank, Rank, Axes>& map, const G& g, const shape<R>& from) {
+  if constexpr (Axes == every_axis) return reshaped(g, from);
+  else return view_through(reshape_map<Rank, FromRank, FromRank>{{}, map.extents, map.from}, g);
+}
+
 }  // namespace detail
 
 /// The elements of x in C order, under another shape of the same size. In a list, one extent may be -1.

@@ -59,6 +59,11 @@ struct roll_map : plain_map<roll_map<Axis>> {
   bool operator==(const roll_map&) const = default;
 };
 
+template <int Axis, class G, int Rank>
+auto adjoint(const roll_map<Axis>& map, const G& g, const shape<Rank>& /*from*/) {
+  return viewed(roll_map<Axis>{{}, map.start == 0 ? 0 : map.extent - map.start, map.step, map.extent}, g);
+}
+
 }  // namespace detail
 
 /// Element i moves to i + shift, and those that pass the end come round to the start.

@@ -34,6 +34,44 @@ struct slice_map : plain_map<slice_map<Axis>> {
   bool operator==(const slice_map&) const = default;
 };
 
+// Puts the `count` elements of a slice back in their places, with the fill value around and between them.
+template <int Axis>
+struct unslice_map : plain_map<unslice_map<Axis>> {
+  static constexpr const char* name = "the gradient of slice";
+  static constexpr int axes = -Axis;
+  index_t start, step, count, extent;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& from) const {
+    return with_extent(from, Axis, extent);
+  }
+  // Where no element lies, one that is outside the slice.
+  template <int Rank>
+  PHASOR_DETAIL_INLINE coords<Rank> source(coords<Rank> position) const {
+    const index_t distance = (extent == 1 ? 0 : position[Axis]) - start;
+    if (step == 1 || step == -1) position[Axis] = step * distance;
+    else position[Axis] = distance % step == 0 ? distance / step : -1;
+    return position;
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE bool covers(const coords<Rank>& position) const {
+    const index_t own = source(position)[Axis];
+    return 0 <= own && own < count;
+  }
+  template <int Rank>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<Rank>& position, index_t length) const {
+    if constexpr (Axis != -1) return covers(position);
+    else return step == 1 && extent > 1 && start <= position[-1] && position[-1] + length <= start + count;
+  }
+  time_reach reach() const { return step == 1 && count > 0 ? time_reach{-start, -start} : time_reach::everywhere(); }
+  bool operator==(const unslice_map&) const = default;
+};
+
+template <int Axis, class G, int Rank>
+auto adjoint(const slice_map<Axis>& map, const G& g, const shape<Rank>& from) {
+  return view_through(unslice_map<Axis>{{}, map.start, map.extent > 1 ? map.step : 1, map.extent, from[Axis]}, g);
+}
+
 }  // namespace detail
 
 /// As a bound of `slice`, the far end in the direction of the step: `slice(x, 1, ph::end)`.
