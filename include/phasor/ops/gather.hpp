@@ -4,10 +4,23 @@
 #include <phasor/ops/axes.hpp>
 #include <phasor/ops/operators.hpp>
 #include <phasor/ops/roll.hpp>
+#include <phasor/ops/scatter.hpp>
 #include <phasor/ops/slice.hpp>
 
 namespace phasor {
 namespace detail {
+
+// The element at the foot or the top of the slope that goes on from a place. Beyond the ends, they are the same.
+template <bool Top>
+struct end_of_slope {
+  index_t last;
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE index_t operator()(real_place<Real> place) const {
+    const bracket<Real> between = located(place, last);
+    return Top && place.value >= 0 ? between.high : between.low;
+  }
+};
 
 // Its operands are the elements and the places, which broadcast along every other axis.
 template <int Axis>
@@ -29,6 +42,19 @@ struct gather_op {
     return gather_evaluator<Axis, by_rows, Operand, Places>{item<0>(e.operands).extent(Axis) - 1,
                                                             {{operand}, {places}}};
   }
+
+  // The gradient at a real_place is the gradient at its value.
+  template <int Nth, class G, class Y, class X, class Places>
+  auto gradient(const G& g, const Y& /*y*/, const X& x, const Places& places) const {
+    if constexpr (Nth == 0) {
+      return scattered<Axis>(g, x, places);
+    } else {
+      const index_t last = x.extent(Axis) - 1;
+      const auto slope = make_node(*this, x, map_settled(end_of_slope<true>{last}, places)) -
+                         make_node(*this, x, map_settled(end_of_slope<false>{last}, places));
+      return real(g * conjugated(slope));
+    }
+  }
 };
 
 template <int Axis>
@@ -39,6 +65,10 @@ struct as_place {
   PHASOR_DETAIL_INLINE auto operator()(T position) const {
     using Real = first_type_t<precision_t<T>, double>;
     return real_place<Real>{static_cast<Real>(position)};
+  }
+  template <int Nth, class G, class... Unused>
+  G gradient(const G& g, const Unused&... /*unused*/) const {
+    return g;
   }
 };
 

@@ -4,6 +4,7 @@
 #include <phasor/kernels/merge_sort_kernel.hpp>
 #include <phasor/ops/library_sort.hpp>
 #include <phasor/ops/median.hpp>
+#include <phasor/ops/scatter.hpp>
 
 namespace phasor {
 namespace detail {
@@ -40,6 +41,11 @@ struct take_value {
   PHASOR_DETAIL_INLINE V operator()(indexed<V> found) const {
     return found.value;
   }
+  // The gradient at an indexed value is the gradient at the value.
+  template <int Nth, class G, class... Unused>
+  G gradient(const G& g, const Unused&... /*unused*/) const {
+    return g;
+  }
 };
 
 template <class Values, class Indices>
@@ -74,6 +80,13 @@ struct sort_op {
     if constexpr (!Run::fuses) run.worker->run(sort_loop<Rows>{rows});
     else if (rows.length <= merge_sort_kernel<Rows>::longest) run.worker->run(merge_sort_kernel<Rows>{rows});
     else run.worker->sort(library_sort_stage<Rows>{rows});
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& y, const X& x) const {
+    if constexpr (std::is_same_v<Form, largest_first>)
+      return scattered_within_lines<-1>(g, map(take_index{}, y), x.shape());
+    else return scattered_within_lines<-1>(g, make_node(sort_op<sorted_positions>{kept}, x), x.shape());
   }
 };
 
