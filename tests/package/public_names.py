@@ -12,8 +12,8 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, Diagnostic, TranslationUnit
@@ -133,6 +133,16 @@ def public_names(ours: list[Cursor]) -> Iterator[Name]:
     yield from macros.values()
 
 
+def with_own_comments(names: Iterable[Name]) -> Iterator[Name]:
+    """Clang carries a comment on to the next enumerator or macro call, which it does not describe."""
+    last: Name | None = None
+    for name in names:
+        repeats = last and (last.file, last.comment) == (name.file, name.comment) and last.line < name.line
+        between = name.file.read_text().splitlines()[last.line : name.line] if last and repeats else []
+        yield replace(name, comment="") if between and not any("///" in line for line in between) else name
+        last = name
+
+
 def is_internal(name: Name) -> bool:
     return name.comment.lstrip("/< ").startswith("Internal")
 
@@ -172,7 +182,7 @@ def main() -> int:
         places = (Path(word).resolve(), INCLUDE / word, INCLUDE / "phasor" / word)
         return word in (name.owner, name.spelling, str(name)) or any(map(name.file.is_relative_to, places))
 
-    names = [name for name in dict.fromkeys(public_names(ours)) if name.file not in left_out]
+    names = [name for name in dict.fromkeys(with_own_comments(public_names(ours))) if name.file not in left_out]
     if options.only:
         names = [name for name in names if any(is_chosen(name, word) for word in options.only)]
     if not names:
