@@ -1,6 +1,7 @@
 // What a formula is called with in place of its inputs, and what an expression's type says of its dependence on them.
 #pragma once
 #include <phasor/expr/let.hpp>
+#include <phasor/expr/misuse.hpp>
 
 namespace phasor::detail {
 

@@ -68,7 +68,7 @@ void ctc(const char* operation, const Executor& ex, const tied<Results...>& to, 
       using RealSlope = std::conditional_t<std::is_floating_point_v<computed_t<Slope>>, Slope, Real>;
       return ctc_result<RealSlope>(operation, "the gradient", item<1>(to.parts), logits.shape());
     } else {
-      return no_gradient{};
+      return loss_only{};
     }
   }();
   if (problem.batch == 0) return;

@@ -8,7 +8,7 @@
 namespace phasor::detail {
 
 // Stands for the gradient when only the loss is wanted.
-struct no_gradient {};
+struct loss_only {};
 
 template <class T, class Backend, class... Extents>
 T* scratch_array(Backend& backend, Extents... extents) {
@@ -58,7 +58,7 @@ index_t lattices_at_once(const ctc_problem<Logit>& problem) {
 template <class Executor, class Logit, class Targets, class Gradient>
 void run_ctc(const Executor& /*ex*/, backend<Executor>& gpu, ctc_problem<Logit> problem, const Targets& targets,
              const Gradient& gradient) {
-  constexpr bool has_gradient = !std::is_same_v<Gradient, no_gradient>;
+  constexpr bool has_gradient = !std::is_same_v<Gradient, loss_only>;
   const index_t at_once = has_gradient ? lattices_at_once(problem) : problem.batch;
   start_ctc(gpu, problem, has_gradient ? at_once : 0);
   ctc_walk_kernel<Logit> walk{problem};
@@ -80,7 +80,7 @@ void run_ctc(const Executor& /*ex*/, backend<Executor>& gpu, ctc_problem<Logit> 
 template <class Logit, class Targets, class Gradient>
 void run_ctc(const host_executor& ex, backend<host_executor>& host, ctc_problem<Logit> problem, const Targets& targets,
              const Gradient& gradient) {
-  constexpr bool has_gradient = !std::is_same_v<Gradient, no_gradient>;
+  constexpr bool has_gradient = !std::is_same_v<Gradient, loss_only>;
   const bool worth_threads = index_t{problem.most_frames} * (problem.most_labels + problem.classes) >= 4096;
   const int threads = worth_threads ? static_cast<int>(lesser<index_t>(problem.batch, ex.threads())) : 1;
   start_ctc(host, problem, has_gradient ? threads : 0);
