@@ -9,17 +9,18 @@
 
 namespace phasor {
 
-/// What a GPU would run for an assignment.
+/// What a GPU would run for an assignment, as `explain` reports it.
 struct schedule {
-  index_t kernels = 0;           ///< launches of phasor's own kernels
-  index_t cufft_calls = 0;       ///< for run-time lengths
-  index_t fused_transforms = 0;  ///< FFTs inside those kernels
-  std::size_t scratch_bytes = 0;
+  index_t kernels = 0;               ///< launches of phasor's own kernels
+  index_t cufft_calls = 0;           ///< for run-time lengths
+  index_t fused_transforms = 0;      ///< FFTs inside those kernels
+  std::size_t scratch_bytes = 0;     ///< temporary device memory
   std::vector<std::string> stages;   ///< a line each, in order
   std::vector<std::string> reasons;  ///< for each stage, what it leaves in scratch and why, a line each; often empty
-  std::size_t registry_limit = SIZE_MAX;  ///< when the schedule was made
+  std::size_t registry_limit = SIZE_MAX;  ///< the registry's limit in bytes when it was made
 };
 
+/// A line of totals, and then each stage with its reasons for using scratch.
 [[gnu::cold]] inline std::string to_string(const schedule& plan) {
   const auto count = [](index_t n, const char* noun) { return detail::message({n, noun, n == 1 ? "" : "s"}); };
   std::string text =
@@ -37,11 +38,13 @@ struct schedule {
   return text;
 }
 
+/// Prints `to_string(plan)`.
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const schedule& plan) {
   return stream << to_string(plan);
 }
 
+/// Prints the extents, such as "(4, 3, 6)".
 template <class Traits, int Rank>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& stream, const shape<Rank>& extents) {
   return stream << to_string(extents);
