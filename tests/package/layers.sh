@@ -16,13 +16,14 @@ for layer in "${layers[@]}"; do
   allowed+=${allowed:+|}$layer
   forbid "$layer may include only $allowed" < <(includes "$layer" | grep '<phasor/' | grep -vE "<phasor/($allowed)/")
 done
-forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp|core.hpp|sorting.hpp")
+forbid "is in no layer" < <(ls | grep -vxE "$allowed|phasor.hpp|core.hpp|sorting.hpp|benchmark.hpp")
 forbid "write <phasor/folder/name.hpp>" < <(includes . | grep '"')
-forbid "interop is opt-in" < <(includes phasor.hpp core.hpp sorting.hpp | grep /interop/)
+forbid "interop is opt-in" < <(includes phasor.hpp core.hpp sorting.hpp benchmark.hpp | grep /interop/)
+forbid "benchmark.hpp is opt-in" < <(includes . | grep /benchmark.hpp\>)
 forbid "outside interop, only exec/cu* may include more than the standard library, and exec/fork.hpp pthread.h" \
   < <(includes . --exclude-dir=interop --exclude='cu[bdf]*' | grep -vE '<(phasor/.*|[a-z_]+)>|/fork.hpp:.*<pthread.h>')
 forbid "only the umbrella headers, interop and exec/cu* may include what needs the toolkit" \
-  < <(includes . --exclude-dir=interop --exclude='cu[bdf]*' --exclude={phasor,core,sorting}.hpp | grep '<phasor/exec/cu')
+  < <(includes . --exclude-dir=interop --exclude='cu[bdf]*' --exclude={phasor,core,sorting,benchmark}.hpp | grep '<phasor/exec/cu')
 forbid "CUB is slow to compile, so it comes only with sorting.hpp, through exec/cub_sort.hpp" \
   < <(includes . --exclude={cub_sort,sorting}.hpp | grep -E '<cub/|/(cub_sort|sorting).hpp>')
 
@@ -34,6 +35,6 @@ forbid "a composition uses public operations, and makes no node itself" \
 # __CUDA_ARCH__ is safe, as it only chooses device code. The files left out below ask only to spell an attribute or a
 # pragma, or to add what nvcc alone can compile.
 forbid "a definition may not depend on the compiler or its flags" \
-  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude={config,butterfly,phasor,core,sorting}.hpp)
+  < <(grep -rnE '__CUDACC__|__NVCC__|NDEBUG' . --exclude-dir=interop --exclude={config,butterfly,phasor,core,sorting,benchmark}.hpp)
 
 ((status == 0)) && echo "layers: clean"
