@@ -5,6 +5,7 @@
 #include <cmath>
 #include <phasor/phasor.hpp>
 
+#include "common/executor_choice.hpp"
 #include "survey.hpp"
 
 namespace {
@@ -100,18 +101,13 @@ class denoiser {
 
 denoise_report denoise(const recording& noisy, const std::vector<float>& noise, const denoise_settings& settings,
                        const block_sink& cleaned) {
-  const auto run = [&](const auto& ex, auto n_fft, const std::string& name) {
-    denoiser stream{ex, ph::framing{n_fft, {.hop = n_fft / 4}}, noisy, noise, settings, cleaned};
-    noisy.play([&](std::span<const float> block) { stream.push(block); });
-    denoise_report report = stream.finish();
-    report.executor = name;
-    return report;
-  };
   return ph::with_fixed<512, 2048>(frame_length(noisy.rate), [&](auto n_fft) {
-#ifdef __CUDACC__
-    if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, n_fft, "the GPU");
-#endif
-    const ph::host_executor host;
-    return run(host, n_fft, "the host, with " + std::to_string(host.threads()) + " threads");
+    return on_best_executor(settings.host_only, [&](const auto& ex, const std::string& name) {
+      denoiser stream{ex, ph::framing{n_fft, {.hop = n_fft / 4}}, noisy, noise, settings, cleaned};
+      noisy.play([&](std::span<const float> block) { stream.push(block); });
+      denoise_report report = stream.finish();
+      report.executor = name;
+      return report;
+    });
   });
 }

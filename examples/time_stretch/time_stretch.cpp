@@ -4,6 +4,8 @@
 #include <chrono>
 #include <phasor/phasor.hpp>
 
+#include "common/executor_choice.hpp"
+
 namespace ph = phasor;
 
 stretch_result time_stretch(const std::vector<float>& interleaved, int channels, std::int64_t length,
@@ -12,7 +14,7 @@ stretch_result time_stretch(const std::vector<float>& interleaved, int channels,
   const ph::framing framing{ph::fixed<2048>, {.hop = 512}};
   const auto heard = ph::host_view(interleaved.data(), {channels, std::ssize(interleaved) / channels}, {1, channels});
 
-  const auto run = [&](const auto& ex, const std::string& name) {
+  return on_best_executor(settings.host_only, [&](const auto& ex, const std::string& name) {
     const auto start = std::chrono::steady_clock::now();
     const auto x = ph::evaluate(ex, heard);
     const auto y = ph::istft(ph::phase_vocoder(ph::stft(x, framing), settings.rate, framing), framing, length);
@@ -22,10 +24,5 @@ stretch_result time_stretch(const std::vector<float>& interleaved, int channels,
     result.seconds = std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
     result.schedule = to_string(ph::explain(interleaved_y));
     return result;
-  };
-#ifdef __CUDACC__
-  if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, "the GPU");
-#endif
-  const ph::host_executor host;
-  return run(host, "the host, with " + std::to_string(host.threads()) + " threads");
+  });
 }

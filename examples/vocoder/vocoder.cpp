@@ -8,6 +8,7 @@
 #include <phasor/phasor.hpp>
 #include <stdexcept>
 
+#include "common/executor_choice.hpp"
 #include "common/progress_bar.hpp"
 
 namespace {
@@ -114,15 +115,10 @@ vocoder_result vocode(const std::vector<float>& interleaved, int channels, int r
   const ph::filterbank mel = ph::mel_filterbank(
       n_fft,
       {.sample_rate = 1.0 * rate, .bands = bands, .low = lowest_hertz, .high = std::fmin(highest_hertz, rate / 2.0)});
-  const auto run = [&](const auto& ex, const std::string& name) {
+  return on_best_executor(settings.host_only, [&](const auto& ex, const std::string& name) {
     vocoder_result result = vocoder{ex, mel}.round_trip(interleaved, channels, settings);
     result.kilohertz = octave_ticks(mel, rate);
     result.executor = name;
     return result;
-  };
-#ifdef __CUDACC__
-  if (!settings.host_only && ph::cuda_executor::is_available()) return run(ph::cuda_executor{}, "the GPU");
-#endif
-  const ph::host_executor host;
-  return run(host, "the host, with " + std::to_string(host.threads()) + " threads");
+  });
 }
