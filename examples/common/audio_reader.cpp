@@ -71,6 +71,9 @@ class audio_stream {
     stream_ = demuxer_->streams[index];
     AVCodecParameters& coded = *stream_->codecpar;
     layout = {AV_SAMPLE_FMT_FLT, coded.sample_rate, coded.ch_layout.nb_channels};
+    if (layout.channels > most_channels)
+      throw error{"it has " + std::to_string(layout.channels) + " channels, and FFmpeg converts at most " +
+                  std::to_string(most_channels)};
 
     // FFmpeg reads the header of a big-endian WAV file, but takes its samples for little-endian.
     std::string signature(4, '\0');

@@ -48,6 +48,8 @@ struct sample_layout {
   bool operator==(const sample_layout&) const = default;
 };
 
+inline constexpr int most_channels = 64;  // for libswresample, whose headers do not say so
+
 // Channels keep their order, unless their number changes.
 inline owner<SwrContext> make_converter(const sample_layout& from, const sample_layout& to) {
   AVChannelLayout in{}, out{};

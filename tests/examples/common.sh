@@ -24,9 +24,11 @@ is_png() { [[ $(head -c 4 "$1" | tail -c 3) == PNG ]]; }
 refuses_bad_files() {
   echo 'not audio at all' >text.wav
   head -c 44 tune.wav >header_only.wav
+  { head -c 22 tune.wav && printf '\x2c\x01' && tail -c +25 tune.wav; } >crowded.wav
   refuses 'no such file' missing.wav tune.wav
   refuses 'cannot read text.wav' text.wav tune.wav
   refuses 'no samples' header_only.wav tune.wav
+  refuses 'it has 300 channels, and FFmpeg converts at most 64' crowded.wav tune.wav
   refuses 'folder does not exist' tune.wav new.wav --picture nowhere/out.png
   refuses 'extension' tune.wav out.txt
   refuses 'would replace the audio' tune.wav out.wav --picture tune.wav
