@@ -1,15 +1,9 @@
 // Everything runs on the default stream of the current device.
 #include "cuda_check.hpp"
-#include "platform.hpp"
+#include "method.hpp"
 
 namespace bench {
 namespace {
-
-auto make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreate(&event), "cudaEventCreate");
-  return std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>{event, cudaEventDestroy};
-}
 
 cufftType type_of(direction way) { return way == direction::forward ? CUFFT_R2C : CUFFT_C2R; }
 
@@ -47,15 +41,8 @@ void copy(void* to, const void* from, std::size_t bytes) {
   check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "cudaMemcpy");
 }
 
-double elapsed_microseconds(const std::function<void()>& work) {
-  const auto start = make_event(), stop = make_event();
-  check(cudaEventRecord(start.get()), "cudaEventRecord");
-  work();
-  check(cudaEventRecord(stop.get()), "cudaEventRecord");
-  check(cudaEventSynchronize(stop.get()), "the timed work");
-  float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cudaEventElapsedTime");
-  return 1000.0 * milliseconds;
+timing time_calls(const std::function<void()>& call, int samples) {
+  return timed_on(phasor::cuda_executor{}, call, samples);
 }
 
 library_fft plan_rows(direction way, int n, int rows, int distance) {

@@ -1,9 +1,9 @@
-#include <chrono>
 #include <cstring>
 #include <fstream>
 #include <thread>
 
 #include "executor.hpp"
+#include "method.hpp"
 
 namespace bench {
 namespace {
@@ -40,11 +40,7 @@ void copy(void* to, const void* from, std::size_t bytes) {
   });
 }
 
-double elapsed_microseconds(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::micro>{std::chrono::steady_clock::now() - start}.count();
-}
+timing time_calls(const std::function<void()>& call, int samples) { return timed_on(executor(), call, samples); }
 
 library_fft plan_rows(direction way, int n, int rows, int distance) {
   return [=](float* in, float* out) {

@@ -1,6 +1,5 @@
 #include "measure.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -21,27 +20,6 @@ double relative_error(const std::vector<float>& actual, const std::vector<float>
     size += wanted * wanted;
   }
   return std::sqrt(error / size);
-}
-
-timing time_calls(const std::function<void()>& call, int samples) {
-  const auto per_call = [&](int calls) {
-    const auto batch = [&] {
-      for (int i = 0; i < calls; ++i) call();
-    };
-    return elapsed_microseconds(batch) / calls;
-  };
-  if (samples == 1) return {per_call(1), 0};  // for a check or a profiler, which want no repeats
-  per_call(1);
-  const int calls = static_cast<int>(std::clamp(std::ceil(2000 / per_call(1)), 1.0, 200.0));
-
-  // An idle device takes some tens of milliseconds to reach its working clock rate.
-  for (double warm = 0; warm < 3000.0 * samples;) warm += calls * per_call(calls);
-
-  std::vector<double> times(static_cast<std::size_t>(samples));
-  for (double& time : times) time = per_call(calls);
-  std::sort(times.begin(), times.end());
-  const double median = times[times.size() / 2];
-  return {median, (times[times.size() * 3 / 4] - times[times.size() / 4]) / median};
 }
 
 double copied_bytes_per_microsecond(int samples) {

@@ -24,8 +24,13 @@ std::shared_ptr<void> allocate(std::size_t bytes);
 // In stream order. Either side may be host memory, which is the caller's again on return.
 void copy(void* to, const void* from, std::size_t bytes);
 
-// From the start of the work to its end on the device, so the host's share counts when the device has to wait for it.
-double elapsed_microseconds(const std::function<void()>& work);
+struct timing {
+  double microseconds;  // the median, for one call
+  double spread;        // the distance between the quartiles, over the median
+};
+
+// By phasor::benchmark, with the options in method.hpp.
+timing time_calls(const std::function<void()>& call, int samples);
 
 template <class T>
 class buffer {

@@ -35,7 +35,7 @@ def error_of(library: Library, result: Array, expected: np.ndarray) -> float:
 
 
 def time_calls(library: Library, call: Callable[[], Array], samples: int) -> dict[str, float]:
-    """As harness/measure.cpp does."""
+    """As phasor::benchmark does, with the options in harness/method.hpp."""
 
     def per_call(calls: int) -> float:
         start = time.perf_counter()
@@ -50,7 +50,7 @@ def time_calls(library: Library, call: Callable[[], Array], samples: int) -> dic
     while warm < 3000 * samples:
         warm += calls * per_call(calls)
     times = sorted(per_call(calls) for _ in range(samples))
-    median = times[samples // 2]
+    median = (times[(samples - 1) // 2] + times[samples // 2]) / 2
     return {"time_us": median, "spread": (times[samples * 3 // 4] - times[samples // 4]) / median}
 
 
