@@ -21,7 +21,7 @@ ctest = @ctest --test-dir $(BUILD) --parallel $(JOBS) --no-tests=error --output-
 MAKEFLAGS += --no-print-directory
 
 .PHONY: test demo demo-vocoder demo-stretch demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
-.PHONY: test-emulator test-examples test-slow test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
+.PHONY: demo-sweep test-emulator test-examples test-slow test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
 
 test:
 	$(call require,doctest dlpack)
@@ -71,6 +71,12 @@ demo-field:
 	$(configure)
 	$(call build,neural_field)
 	@$(BUILD)/examples/neural_field --output $(BUILD)/field.png
+
+demo-sweep:
+	$(call require,audio)
+	$(configure)
+	$(call build,mask_sweep)
+	@$(BUILD)/examples/mask_sweep $(ARGS)
 
 test-gpu:
 	$(call require,nvcc doctest)

@@ -26,7 +26,9 @@ function(phasor_add_example name numerics)
 endfunction()
 
 phasor_add_example(neural_field neural_field/field.cpp)
+phasor_add_example(mask_sweep mask_sweep/sweep.cpp)
 if(CMAKE_CUDA_COMPILER)
+  target_link_libraries(mask_sweep PRIVATE phasor::cufft)
   target_link_libraries(neural_field PRIVATE phasor::cufft)
 endif()
 

@@ -94,10 +94,11 @@ function(phasor_add_cases program)
   target_link_libraries(emulated_${program} PRIVATE emulator sanitized)
 endfunction()
 
-phasor_add_cases(arrays elementwise index_views reductions shapes special_functions HOST unit/numbers.cpp unit/precision.cpp)
+phasor_add_cases(arrays elementwise index_views reductions shapes special_functions
+                 HOST unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp CUDA unit/benchmark.cpp)
 phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
-                 HOST docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
+                 HOST docs/benchmarking.cpp docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
 phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
@@ -178,6 +179,12 @@ add_test(NAME docs_workload_compiles WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
 
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(cuda)
+  add_executable(cuda_stopwatch cuda/stopwatch.cu)
+  target_link_libraries(cuda_stopwatch PRIVATE gpu_test_main)
+  phasor_wrap(cuda_stopwatch cudaEventCreate cudaEventDestroy cudaEventElapsedTime cudaFreeHost cudaHostAlloc
+              cudaLaunchKernel)
+  phasor_add_gpu_test(cuda_stopwatch cuda_stopwatch)
+  phasor_hurry_without_gpu(cuda_stopwatch)
 endif()
 add_subdirectory(interop)
 add_subdirectory(must_not_compile)
