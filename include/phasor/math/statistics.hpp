@@ -1,5 +1,6 @@
 // Variances and normalisations, as compositions of reductions.
 #pragma once
+#include <phasor/autodiff/vjp.hpp>
 #include <phasor/expr/let.hpp>
 #include <phasor/ops/mean.hpp>
 #include <phasor/ops/spread.hpp>
@@ -19,6 +20,10 @@ struct inverse_deviation : builtin_functor {
   template <class Real>
   PHASOR_DETAIL_INLINE Real operator()(Real variance) const {
     return variance == 0 ? 0 : 1 / std::sqrt(variance);
+  }
+  template <int Nth, class G, class Y, class Variance>
+  auto gradient(const G& g, const Y& y, const Variance& /*variance*/) const {
+    return -0.5 * g * y * y * y;
   }
 };
 
@@ -59,7 +64,8 @@ auto standardize(const X& x, double epsilon = 0) {
 /// overflow. Throws `shape_error` for an empty axis.
 template <int Axis = -1, expression X>
 auto softmax(const X& x) {
-  const auto weights = let(x, [](const auto& logits) { return exp(logits - max<Axis>(logits, keepdims)); });
+  const auto weights =
+      let(x, [](const auto& logits) { return exp(logits - stop_gradient(max<Axis>(logits, keepdims))); });
   return let(weights, [](const auto& weight) { return weight * (1 / sum<Axis>(weight, keepdims)); });
 }
 

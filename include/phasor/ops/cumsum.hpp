@@ -112,6 +112,12 @@ struct cumsum_op {
     in_passes(run, e, destination<Rank, Sum>{extents, {{found}}}, totals);
     walk(totals, segments, item<0>(to.arrays), {});
   }
+
+  // Summed from the far end, since the total less a running sum would lose the small gradients there.
+  template <int Nth, class G, class... Unused>
+  auto gradient(const G& g, const Unused&... /*unused*/) const {
+    return flip<Axis>(make_node(*this, flip<Axis>(g)));
+  }
 };
 
 }  // namespace detail

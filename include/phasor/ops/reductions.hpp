@@ -66,6 +66,34 @@ struct indexed {
   index_t index;
 };
 
+// The first of so many equal values.
+template <class V>
+struct tied_values {
+  indexed<V> first;
+  index_t count;
+};
+
+struct as_tie_of_one {
+  template <class V>
+  PHASOR_DETAIL_INLINE tied_values<V> operator()(V value, index_t index) const {
+    return {{value, index}, 1};
+  }
+};
+
+// As in PyTorch's amax, equals share evenly and a NaN makes every share NaN. The first is known by its index, since
+// another kernel that computes its value again may round it differently.
+struct share_of_tie {
+  template <class V>
+  PHASOR_DETAIL_INLINE V operator()(V value, index_t index, const tied_values<V>& best) const {
+    if (is_nan(best.first.value)) return best.first.value;
+    return value == best.first.value || index == best.first.index ? 1 / static_cast<V>(best.count) : 0;
+  }
+  template <int Nth, class... Unused>
+  no_gradient gradient(const Unused&... /*unused*/) const {
+    return {};
+  }
+};
+
 // The greatest for Sign 1 and the least for -1. A NaN beats any number, and of equals the first wins.
 template <int Sign>
 struct extreme {
@@ -75,7 +103,8 @@ struct extreme {
   template <class V>
   static V identity() {
     using limits = std::numeric_limits<V>;
-    if constexpr (!std::is_arithmetic_v<V>) return {identity<decltype(V::value)>(), INT64_MAX};
+    if constexpr (is_a<tied_values, V>) return {identity<decltype(V::first)>(), 0};
+    else if constexpr (is_a<indexed, V>) return {identity<decltype(V::value)>(), INT64_MAX};
     else if constexpr (limits::has_infinity) return -Sign * limits::infinity();
     else return Sign > 0 ? (limits::min)() : (limits::max)();
   }
@@ -87,6 +116,17 @@ struct extreme {
   template <class V>
   PHASOR_DETAIL_INLINE indexed<V> operator()(indexed<V> a, indexed<V> b) const {
     return beats(b.value, a.value) || (!beats(a.value, b.value) && b.index < a.index) ? b : a;
+  }
+  template <class V>
+  PHASOR_DETAIL_INLINE tied_values<V> operator()(const tied_values<V>& a, const tied_values<V>& b) const {
+    return {(*this)(a.first, b.first),
+            (beats(b.first.value, a.first.value) ? 0 : a.count) + (beats(a.first.value, b.first.value) ? 0 : b.count)};
+  }
+
+  template <axis_set Axes, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    const auto index = counting(reduced_part<Axes>(x.shape()));
+    return g * map(share_of_tie{}, x, index, reduced<Axes>(*this, map(as_tie_of_one{}, x, index)));
   }
 
  private:
@@ -124,6 +164,13 @@ auto extremum(const char* operation, const X& x, Keep choice) {
         map(take_index{}, reduced<Axes>(extreme<Sign>{}, map(attach_index{}, x, counting(candidates)))), choice);
 }
 
+template <class F>
+auto missing_gradient_of_reduce() {
+  static_assert(has_gradient<F>,
+                "phasor: reduce has no gradient, so use sum, mean, min or max, or put stop_gradient() around it.");
+  return refused<F>::see_the_error_above;
+}
+
 template <class F, class V>
 struct user_reducer {
   static constexpr bool fixes_precision = true;
@@ -133,6 +180,10 @@ struct user_reducer {
   template <class>
   V identity() const {
     return neutral;
+  }
+  template <axis_set Axes, class... Unused>
+  auto gradient(const Unused&... /*unused*/) const {
+    return missing_gradient_of_reduce<F>();
   }
 };
 

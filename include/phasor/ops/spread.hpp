@@ -17,6 +17,15 @@ struct number_traits<spread<V>> {
   using precision = precision_t<V>;
 };
 
+struct distance_from_mean : builtin_functor {
+  static constexpr const char* name = "var";
+
+  template <class T, class V>
+  PHASOR_DETAIL_INLINE V operator()(T x, const spread<V>& all) const {
+    return (V{x} - all.origin) - all.offset;
+  }
+};
+
 struct join_spreads {
   static constexpr const char* name = "var";
 
@@ -38,6 +47,12 @@ struct join_spreads {
     return {a.origin, a.offset + step * share, a.squares + b.squares + squared_magnitude(step) * a.count * share,
             a.count + b.count};
   }
+
+  // The gradient at a spread is the gradient at its squares.
+  template <axis_set Axes, class G, class Y, class X>
+  auto gradient(const G& g, const Y& y, const X& x) const {
+    return 2 * g * map(distance_from_mean{}, x, y);
+  }
 };
 
 struct squares_of_spread : builtin_functor {
@@ -46,6 +61,10 @@ struct squares_of_spread : builtin_functor {
   template <class V>
   PHASOR_DETAIL_INLINE precision_t<V> operator()(const spread<V>& all) const {
     return all.squares;
+  }
+  template <int Nth, class G, class... Unused>
+  G gradient(const G& g, const Unused&... /*unused*/) const {
+    return g;
   }
 };
 
