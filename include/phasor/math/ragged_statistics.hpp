@@ -4,6 +4,15 @@
 #include <phasor/ops/ragged_reductions.hpp>
 
 namespace phasor {
+namespace detail {
+
+// The padding is cleared before any product, whose gradient would spread a NaN in it.
+template <int... Axes, class Values, class Lengths>
+auto centred_items(const ragged<Values, Lengths>& x) {
+  return fill_padding(ragged{x.values - mean<Axes...>(x, keepdims), x.lengths});
+}
+
+}  // namespace detail
 
 /// The variance of each item of a ragged batch without its padding, with the divisor count - `ddof`. `Axes` must
 /// include the ragged axis, and are dropped unless `keepdims` is passed. Throws `shape_error` for a negative `ddof`.
@@ -11,9 +20,8 @@ template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = d
 auto var(const ragged<Values, Lengths>& x, Keep choice = {}, index_t ddof = 0) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
   detail::require_at_least(0, ddof, "var", "an axis goes in var<-1>(x), and ddof");
-  const ragged squares{abs2(x.values - mean<Axes...>(x, keepdims)), x.lengths};
-  return detail::with_dims<axes>(sum<Axes...>(squares, keepdims) / maximum(detail::ragged_count<axes>(x) - ddof, 0),
-                                 choice);
+  const auto squares = sum<Axes...>(abs2(detail::centred_items<Axes...>(x)), keepdims);
+  return detail::with_dims<axes>(squares / maximum(detail::ragged_count<axes>(x) - ddof, 0), choice);
 }
 /// The variance of each item of a ragged batch over `Axes`, which are dropped, with the divisor count - `ddof`. Throws
 /// `shape_error` for a negative `ddof`.
@@ -30,7 +38,7 @@ auto standardize(const ragged<Values, Lengths>& x, double epsilon = 0) {
   detail::require_within(0, INFINITY, epsilon, "standardize", "epsilon");
   const auto standardized = let(x.values, [&](const auto& values) {
     const ragged items{values, x.lengths};
-    return (values - mean<Axes...>(items, keepdims)) *
+    return detail::centred_items<Axes...>(items) *
            map(detail::inverse_deviation{}, var<Axes...>(items, keepdims) + epsilon);
   });
   return detail::zero_padded(standardized, x.lengths);

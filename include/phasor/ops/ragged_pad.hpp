@@ -1,7 +1,7 @@
 // Padding at the ends of each item of a ragged batch: a pad_map that is made from its length.
 #pragma once
 #include <phasor/kernels/density.hpp>
-#include <phasor/ops/pad.hpp>
+#include <phasor/ops/pad_adjoint.hpp>
 #include <phasor/ops/ragged.hpp>
 
 namespace phasor {
@@ -63,6 +63,62 @@ axis_set densest_axes(const ragged_pad_evaluator<V, Axis, Values, Lengths>* e, c
   return e->capacity > 0 ? densest_axes(&item<0>(e->operands), at) : 0;
 }
 
+// Each item's own adjoint of padding, and then zeros.
+template <int Axis, class Gradient, class Lengths>
+struct ragged_pad_adjoint_evaluator {
+  using value_type = stored_t<typename Gradient::value_type>;
+
+  index_t before, after, extent, capacity;
+  pad_mode mode;
+  pack<Gradient, Lengths> operands;
+
+  template <int R>
+  PHASOR_DETAIL_INLINE value_type at(const coords<R>& position) const {
+    const auto own = adjoint_at(position);
+    return (capacity == 1 ? 0 : position[Axis]) < own.padding.length ? own.at(position) : value_type{};
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE bool is_run(const coords<R>& position, index_t count) const {
+    return adjoint_at(position).is_run(position, count);
+  }
+  template <int R>
+  PHASOR_DETAIL_INLINE auto run(coords<R> position) const {
+    position[Axis] += before;
+    return [from = item<0>(operands).run(position)](place offset) { return value_type{} + from(offset); };
+  }
+
+ private:
+  template <int R>
+  PHASOR_DETAIL_INLINE pad_adjoint_evaluator<Axis, Gradient> adjoint_at(const coords<R>& position) const {
+    const auto map = pad_map<Axis>::make(item<1>(operands).at(position), before, after, extent, mode);
+    return {map, greater(map.begin, -before), lesser(map.end, extent - before), {{item<0>(operands)}}};
+  }
+};
+
+// Its operands are the gradient at the padded values, and the lengths. `capacity` is the unpadded values' extent.
+template <int Axis>
+struct ragged_pad_adjoint_op {
+  static constexpr const char* name = "the gradient of pad";
+  static constexpr footprint needs{.axes = -Axis, .operands = reads::elsewhere};
+  template <class Value, class Length>
+  using result = stored_t<Value>;
+
+  index_t before, after, extent, capacity;
+  pad_mode mode;
+
+  template <int Rank>
+  shape<Rank> shape_of(const shape<Rank>& padded, const shape<Rank>& /*lengths*/) const {
+    return with_extent(padded, Axis, capacity);
+  }
+  bool operator==(const ragged_pad_adjoint_op&) const = default;
+
+  template <class Tables, class E, class Gradient, class Lengths>
+  ragged_pad_adjoint_evaluator<Axis, Gradient, Lengths> lower(Tables& /*tables*/, const E& /*e*/,
+                                                              const Gradient& gradient, const Lengths& lengths) const {
+    return {before, after, extent, capacity, mode, {{gradient}, {lengths}}};
+  }
+};
+
 // Its operands are the values and their lengths, broadcast against them.
 template <int Axis>
 struct ragged_pad_op {
@@ -85,6 +141,12 @@ struct ragged_pad_op {
                                                                             const Values& values,
                                                                             const Lengths& lengths) const {
     return {before, after, extent, item<0>(e.operands).extent(Axis), mode, {{values}, {lengths}}};
+  }
+
+  static constexpr bool never_broadcasts = true;
+  template <int Nth, class G, class Y, class Values, class Lengths>
+  auto gradient(const G& g, const Y& /*y*/, const Values& x, const Lengths& lengths) const {
+    return make_node(ragged_pad_adjoint_op<Axis>{before, after, extent, x.extent(Axis), mode}, g, lengths);
   }
 };
 
