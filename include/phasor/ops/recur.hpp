@@ -1,7 +1,7 @@
 // recur: a recurrence along one axis, with a state for each position along the others.
 #pragma once
 #include <phasor/core/integers.hpp>
-#include <phasor/expr/misuse.hpp>
+#include <phasor/expr/gradient_rule.hpp>
 #include <phasor/expr/weak.hpp>
 #include <phasor/kernels/frame_loops.hpp>
 #include <phasor/kernels/recurrence.hpp>
@@ -50,6 +50,12 @@ struct frame_recurrence {
     }
   }
 };
+
+template <class Step>
+auto missing_gradient_of_recur() {
+  static_assert(has_gradient<Step>, "phasor: recur has no gradient, so put stop_gradient() around its results.");
+  return refused<Step>::see_the_error_above;
+}
 
 // Its operands are the initial state and the inputs.
 template <int Axis, class Step, bool GivesState>
@@ -125,6 +131,11 @@ struct recur_op {
       stage.states = {state.data, trailing<Rank>(state.strides)};
     }
     run.recur(stage);
+  }
+
+  template <int Nth, class... Unused>
+  auto gradient(const Unused&... /*unused*/) const {
+    return missing_gradient_of_recur<Step>();
   }
 
   template <class E>
