@@ -33,13 +33,13 @@ struct first_operand : builtin_functor {
 
 }  // namespace detail
 
-/// x with a new axis of extent 1, which is the result's `Axis`.
+/// `x` with a new axis of extent 1, which is the result's `Axis`. Over a tensor or view it is the same memory.
 template <int Axis, expression X>
 auto unsqueeze(const X& x) {
   return detail::viewed(detail::insert_map<detail::axis_from_end<Axis, X::rank + 1>()>{}, detail::as_node(x));
 }
 
-/// x without an axis of extent 1.
+/// `x` without an axis. Throws `shape_error` unless that axis has extent 1.
 template <int Axis, expression X>
 auto squeeze(const X& x) {
   constexpr int axis = detail::axis_from_end<Axis, X::rank>();
@@ -48,13 +48,13 @@ auto squeeze(const X& x) {
   return detail::viewed(detail::remove_map<axis>{}, detail::as_node(x));
 }
 
-/// x with two axes exchanged.
+/// `x` with axes `A` and `B` exchanged. Over a tensor or view it is the same memory.
 template <int A, int B, expression X>
 auto swapaxes(const X& x) {
   return detail::swapped<detail::axis_from_end<A, X::rank>(), detail::axis_from_end<B, X::rank>()>(detail::as_node(x));
 }
 
-/// Axis i of the result is axis `Order[i]` of x.
+/// `x` with its axes reordered: axis i of the result is axis `Order[i]` of `x`. `Order` must name each axis once.
 template <int... Order, expression X>
 auto permute(const X& x) {
   constexpr bool complete = sizeof...(Order) == X::rank;
@@ -63,7 +63,7 @@ auto permute(const X& x) {
   if constexpr (complete) return detail::permuted<-1, detail::axis_from_end<Order, X::rank>()...>(detail::as_node(x));
 }
 
-/// x, which may be a number, repeated to fill a shape.
+/// `x`, which may be a scalar, repeated to fill a shape. Throws `shape_error` if it does not broadcast to that.
 template <detail::operand X, int Rank>
 auto broadcast_to(const X& x, const shape<Rank>& extents) {
   using namespace detail;
@@ -73,6 +73,8 @@ auto broadcast_to(const X& x, const shape<Rank>& extents) {
     fail<shape_error>({"broadcast_to: the shape ", as_node(x).shape(), " does not fit the shape ", extents});
   return result;
 }
+/// `x`, which may be a scalar, repeated to fill the extents in braces. Throws `shape_error` if it does not broadcast to
+/// those.
 template <detail::operand X, int Rank>
 auto broadcast_to(const X& x, const detail::any_integer (&extents)[Rank]) {
   return broadcast_to(x, shape<Rank>{detail::coords_of(extents)});

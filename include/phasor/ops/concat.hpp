@@ -122,7 +122,7 @@ auto joined(const A& a, const B& b, const Rest&... rest) {
 
 }  // namespace detail
 
-/// The operands end to end along an axis. Their other extents must be equal.
+/// Operands of one rank, end to end along an axis. Throws `shape_error` unless their other extents are equal.
 template <int Axis, expression First, expression... Rest>
 auto concat(const First& first, const Rest&... rest) {
   constexpr bool alike = ((Rest::rank == First::rank) && ...);
@@ -132,7 +132,7 @@ auto concat(const First& first, const Rest&... rest) {
     return detail::joined<detail::axis_from_end<Axis, First::rank>()>(detail::as_node(first), detail::as_node(rest)...);
 }
 
-/// Operands of one shape along a new axis, which is the result's `Axis`.
+/// The operands along a new axis, which is the result's `Axis`. Throws `shape_error` unless their shapes are equal.
 template <int Axis, expression First, expression... Rest>
 auto stack(const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "phasor: stack takes operands of one rank.");

@@ -122,7 +122,8 @@ struct cumsum_op {
 
 }  // namespace detail
 
-/// The running sum along an axis.
+/// The running sum along an axis, with the shape of `x`. It is compensated, so its error does not grow with the length.
+/// Integers and `bool` are summed as `index_t`.
 template <int Axis = -1, expression X>
 auto cumsum(const X& x) {
   return detail::make_node(detail::cumsum_op<detail::axis_from_end<Axis, X::rank>()>{}, detail::summable(x));

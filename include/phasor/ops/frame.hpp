@@ -38,8 +38,8 @@ auto adjoint(const frame_map& map, const G& g, const shape<Rank>& from) {
 
 }  // namespace detail
 
-/// [..., samples] as [..., frames, length], a frame every `hop` samples. Samples after the last whole frame are
-/// dropped.
+/// [..., samples] as [..., frames, length], with a frame every `hop` samples. Samples after the last whole frame are
+/// dropped, so a shorter signal has no frames. Throws `shape_error` for a `length` or `hop` below 1.
 template <expression X>
 auto frame(const X& x, index_t length, index_t hop) {
   detail::require_at_least(1, length, "frame", "the frame length");

@@ -60,11 +60,12 @@ auto counting_along(index_t extent) {
 
 }  // namespace detail
 
-/// 0, 1, 2, ... in C order, as `index_t`.
+/// An array of this shape that counts 0, 1, 2, ... in row-major order, as `index_t`. It takes no memory.
 template <int Rank>
 auto iota(const shape<Rank>& extents) {
   return detail::counting(extents);
 }
+/// 0, 1, ..., count - 1, as `index_t`. Throws `shape_error` for a negative count.
 inline auto iota(index_t count) { return iota(shape{count}); }
 
 }  // namespace phasor

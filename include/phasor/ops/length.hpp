@@ -12,6 +12,7 @@ struct fixed_length {
       detail::is_fixed_length(N),
       "phasor: fixed<N> takes 6144, 7680, 8192, 16384 or an even N up to 4096 with no prime factor above 7, so "
       "pass any other length as a plain integer.");
+  /// The length as an integer.
   constexpr operator index_t() const { return N; }
 };
 
@@ -19,6 +20,7 @@ struct fixed_length {
 template <index_t... N>
 struct fixed_lengths {
   static_assert(((fixed_length<N>{} > 0) && ...));
+  /// The lengths as a shape.
   operator shape<sizeof...(N)>() const { return {N...}; }
 };
 
@@ -26,7 +28,8 @@ struct fixed_lengths {
 template <index_t N, index_t... Rest>
 inline constexpr std::conditional_t<sizeof...(Rest) == 0, fixed_length<N>, fixed_lengths<N, Rest...>> fixed{};
 
-/// The least length from n on that is even and has no prime factor above 7. These are the fast ones on every executor.
+/// The least length from `n` on that is even and has no prime factor above 7. These are the fast ones on every
+/// executor. Throws `shape_error` if `n` is too large for an extent.
 constexpr index_t next_fast_len(index_t n) {
   if (n > detail::max_elements) detail::fail<shape_error>({"next_fast_len: ", n, " is too large for a length"});
   index_t best = detail::ceil_pow2(detail::greater<index_t>(n, 2));
@@ -98,8 +101,8 @@ decltype(auto) dispatch_length(index_t n, F& f) {
 
 }  // namespace detail
 
-/// f(fixed<N>) for the N in the list that equals n. Any other n is an error, unless the list ends in `runtime_length`,
-/// which gives f(n). f must return the same type for each.
+/// `f(fixed<N>)` for the N in the list that equals `n`. Any other `n` throws `shape_error`, unless the list ends in
+/// `runtime_length`, which gives `f(n)`. `f` must return the same type for each.
 template <index_t First, index_t... Rest, class F>
 decltype(auto) with_fixed(index_t n, F&& f) {
   const index_t lengths[] = {First, Rest...};

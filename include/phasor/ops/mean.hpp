@@ -94,6 +94,7 @@ auto level_of(const X& x, const Count& count, const Counts&... counts) {
 
 }  // namespace detail
 
+/// The mean over `Axes`, or over all axes if none is named. They are dropped unless `keepdims` is passed.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const X& x, Keep choice = {}) {
   using namespace detail;

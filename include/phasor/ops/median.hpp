@@ -138,7 +138,8 @@ auto ranked_along(const X& x, Keep choice, const MakeStatistic& statistic) {
 }  // namespace detail
 
 /// SciPy's `median_filter` along one axis. An even width reaches one further back than forward, and takes the upper of
-/// the two middle values.
+/// the two middle values. The result has the shape of `x`, and `mode` says what lies beyond its ends. Throws
+/// `shape_error` for a `width` below 1.
 template <int Axis = -1, expression X>
 auto median_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
   detail::require_at_least(1, width, "median_filter", "the width");

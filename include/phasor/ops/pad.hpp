@@ -15,12 +15,12 @@ enum class pad_mode : unsigned char {
   wrap,       ///< c d | a b c d | a b
 };
 
-/// Fields are only ever appended.
+/// The options of `pad_to`. Fields are only ever appended.
 struct pad_to_options {
-  index_t before = 0;              ///< elements of padding ahead of x; a negative number drops so many of x
-  std::optional<index_t> after{};  ///< elements of padding behind x, after which comes `value`; by default all
-  pad_mode mode = pad_mode::constant;
-  double value = 0;
+  index_t before = 0;                  ///< elements of padding ahead of x; a negative number drops so many of x
+  std::optional<index_t> after{};      ///< elements of padding behind x, after which comes `value`; by default all
+  pad_mode mode = pad_mode::constant;  ///< what the padding holds
+  double value = 0;                    ///< for `pad_mode::constant`, and beyond `after`
 };
 
 namespace detail {
@@ -125,7 +125,9 @@ inline index_t checked_after(index_t length, const pad_to_options& options) {
 
 }  // namespace detail
 
-/// x padded or cut to a length along one axis, like librosa's `fix_length`. An empty x gives only `options.value`.
+/// `x` padded or cut to `length` along an axis, like librosa's `fix_length`. An empty `x` gives only `options.value`.
+/// Throws `shape_error` for a negative `length` or `options.after`, and `argument_error` for a value that an integer
+/// `x` cannot hold.
 template <int Axis = -1, expression X>
 auto pad_to(const X& x, index_t length, const pad_to_options& options = {}) {
   using namespace detail;
@@ -136,7 +138,9 @@ auto pad_to(const X& x, index_t length, const pad_to_options& options = {}) {
   return view_through(map, as_node(x), options.value);
 }
 
-/// NumPy's `pad` along one axis. The padding may be longer than x. `value` is used by `pad_mode::constant`.
+/// NumPy's `pad` along an axis, which grows by `before` + `after`. The padding may be longer than `x`, and is `value`
+/// for `pad_mode::constant`. Throws `shape_error` for negative padding or for any other mode on an empty axis, and
+/// `argument_error` for a value that an integer `x` cannot hold.
 template <int Axis = -1, expression X>
 auto pad(const X& x, index_t before, index_t after, pad_mode mode = pad_mode::constant, double value = 0) {
   using namespace detail;

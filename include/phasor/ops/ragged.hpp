@@ -17,8 +17,8 @@ struct ragged {
   /// The axis that the lengths measure, counted from the end.
   static constexpr int axis = Lengths::rank - Values::rank;
 
-  Values values;
-  Lengths lengths;
+  Values values;    ///< the padded batch
+  Lengths lengths;  ///< the length of each item, as integers
 };
 
 template <class Values, class Lengths>
@@ -52,7 +52,8 @@ auto within_lengths(const ragged<Values, Lengths>& x) {
 
 }  // namespace detail
 
-/// The values, with `fill` in place of whatever lies in the padding.
+/// The values of a ragged batch, with `fill` in place of whatever lies in the padding. Throws `shape_error` unless the
+/// lengths broadcast to the batch axes.
 template <class Values, class Lengths>
 auto fill_padding(const ragged<Values, Lengths>& x, detail::stored_t<detail::value_of<Values>> fill = {}) {
   return where(detail::within_lengths(x), x.values, fill);

@@ -152,8 +152,8 @@ struct ragged_pad_op {
 
 }  // namespace detail
 
-/// The values of a ragged batch, with each item padded at its own ends along the ragged axis. `options.value` must be
-/// 0.
+/// The values of a ragged batch, with each item padded at its own ends, or cut, to `length` along the ragged axis.
+/// Throws `shape_error` for a negative `length` or `options.after`, and `argument_error` unless `options.value` is 0.
 template <class Values, class Lengths>
 auto pad_to(const ragged<Values, Lengths>& x, index_t length, const pad_to_options& options = {}) {
   using namespace detail;

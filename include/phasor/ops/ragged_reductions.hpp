@@ -38,6 +38,7 @@ auto ragged_extremum(const char* operation, const ragged<Values, Lengths>& x, Ke
 
 }  // namespace detail
 
+/// `reduce` of each item of a ragged batch without its padding. `Axes` must include the ragged axis.
 template <int... Axes, class F, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto reduce(const F& functor, const detail::stored_t<detail::value_of<Values>>& identity,
             const ragged<Values, Lengths>& x, Keep choice = {}) {
@@ -45,13 +46,14 @@ auto reduce(const F& functor, const detail::stored_t<detail::value_of<Values>>& 
   return reduce<Axes...>(functor, identity, fill_padding(x, identity), choice);
 }
 
+/// The sum of each item of a ragged batch without its padding. `Axes` must include the ragged axis.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto sum(const ragged<Values, Lengths>& x, Keep choice = {}) {
   static_assert(detail::ragged_axes<ragged<Values, Lengths>, Axes...>() != 0);
   return sum<Axes...>(fill_padding(x), choice);
 }
 
-/// An empty item gives NaN.
+/// The mean of each item of a ragged batch, or NaN for an empty one. `Axes` must include the ragged axis.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
   constexpr auto axes = detail::ragged_axes<ragged<Values, Lengths>, Axes...>();
@@ -60,22 +62,25 @@ auto mean(const ragged<Values, Lengths>& x, Keep choice = {}) {
       detail::level_of<axes>(values, detail::ragged_count<axes>(x), detail::within_lengths(x)), choice);
 }
 
-/// An empty item gives the greatest value of its type, or infinity.
+/// The minimum of each item of a ragged batch. An empty item gives infinity, or the greatest integer.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto(min)(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<-1, false, Axes...>("min", x, choice);
 }
 
+/// The maximum of each item of a ragged batch. An empty item gives minus infinity, or the least integer.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto(max)(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<1, false, Axes...>("max", x, choice);
 }
 
+/// The position of the first minimum of each item of a ragged batch, counted over the padded shape.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto argmin(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<-1, true, Axes...>("argmin", x, choice);
 }
 
+/// The position of the first maximum of each item of a ragged batch, counted over the padded shape.
 template <int... Axes, class Values, class Lengths, detail::dims_choice Keep = detail::drop_dims>
 auto argmax(const ragged<Values, Lengths>& x, Keep choice = {}) {
   return detail::ragged_extremum<1, true, Axes...>("argmax", x, choice);

@@ -216,7 +216,8 @@ auto recurrence_of(const Step& step, const Initial& initial, const Inputs&... in
 
 /// Calls step(state, inputs[t]...) for t = 0, 1, ... along an axis, by default the frames. The step changes `state`
 /// through a reference and returns the value at t. `initial` is a number, a struct, or an expression with extent 1
-/// along the axis, such as an earlier recurrence's state.
+/// along the axis, such as an earlier recurrence's state. Throws `shape_error` unless it and the inputs broadcast
+/// together. It has no gradient.
 template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
   requires(!detail::keeps_no_state<Step, detail::step_call<Step, Initial, Inputs...>, Inputs...>)
 auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
@@ -224,6 +225,7 @@ auto recur(const Step& step, const Initial& initial, const Inputs&... inputs) {
 }
 
 // An overload, so that the warning falls on the caller's line. One in a system header would not be shown.
+/// `recur` with a step that takes its state by value or as const, which is a mistake.
 template <int Axis = -2, class Step, class Initial, detail::operand... Inputs>
   requires detail::keeps_no_state<Step, detail::step_call<Step, Initial, Inputs...>, Inputs...>
 [[deprecated("phasor: this step cannot change its state, so take the state by a reference that is not const.")]]

@@ -189,8 +189,9 @@ struct user_reducer {
 
 }  // namespace detail
 
-/// Combines elements with functor(a, b), which must be associative and commutative, and leave a value as it is when the
-/// other is `identity`.
+/// Combines the elements over `Axes` with `functor(a, b)`, which must be associative and commutative, and leave a value
+/// as it is when the other is `identity`. The axes, by default all, are dropped unless `keepdims` is passed. It has no
+/// gradient.
 template <int... Axes, class F, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto reduce(const F& functor, const detail::stored_t<detail::value_of<X>>& identity, const X& x, Keep choice = {}) {
   using V = detail::stored_t<detail::value_of<X>>;
@@ -201,7 +202,8 @@ auto reduce(const F& functor, const detail::stored_t<detail::value_of<X>>& ident
       detail::reduced<axes>(detail::user_reducer<F, V>{functor, identity}, detail::as_node(x)), choice);
 }
 
-/// Integers and bool are summed as `index_t`.
+/// The sum over `Axes`, or over all axes if none is named. They are dropped unless `keepdims` is passed. Integers and
+/// `bool` are summed as `index_t`.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto sum(const X& x, Keep choice = {}) {
   constexpr auto axes = detail::axes_of<X::rank, Axes...>();
@@ -209,22 +211,29 @@ auto sum(const X& x, Keep choice = {}) {
 }
 
 // The parentheses keep function-like macros named min and max, such as <windows.h>'s, from expanding.
+/// The minimum of real `x` over `Axes`, or NaN if there is one. The axes, by default all, are dropped unless `keepdims`
+/// is passed. Throws `shape_error` if one is empty.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto(min)(const X& x, Keep choice = {}) {
   return detail::extremum<-1, false, detail::axes_of<X::rank, Axes...>()>("min", x, choice);
 }
 
+/// The maximum of real `x` over `Axes`, or NaN if there is one. The axes, by default all, are dropped unless `keepdims`
+/// is passed. Throws `shape_error` if one is empty.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto(max)(const X& x, Keep choice = {}) {
   return detail::extremum<1, false, detail::axes_of<X::rank, Axes...>()>("max", x, choice);
 }
 
-/// Where the first least element is, counted in C order over the reduced axes.
+/// The `index_t` position of the first minimum or NaN, counted in row-major order over `Axes`. The axes, by default
+/// all, are dropped unless `keepdims` is passed. Throws `shape_error` if one is empty.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto argmin(const X& x, Keep choice = {}) {
   return detail::extremum<-1, true, detail::axes_of<X::rank, Axes...>()>("argmin", x, choice);
 }
 
+/// The `index_t` position of the first maximum or NaN, counted in row-major order over `Axes`. The axes, by default
+/// all, are dropped unless `keepdims` is passed. Throws `shape_error` if one is empty.
 template <int... Axes, expression X, detail::dims_choice Keep = detail::drop_dims>
 auto argmax(const X& x, Keep choice = {}) {
   return detail::extremum<1, true, detail::axes_of<X::rank, Axes...>()>("argmax", x, choice);

@@ -91,11 +91,13 @@ auto adjoint(const reshape_map<FromRank, Rank, Axes>& map, const G& g, const sha
 
 }  // namespace detail
 
-/// The elements of x in C order, under another shape of the same size. In a list, one extent may be -1.
+/// The elements of `x` in row-major order under another shape. Throws `shape_error` unless it has the same size.
 template <expression X, int Rank>
 auto reshape(const X& x, const shape<Rank>& extents) {
   return detail::reshaped(x, detail::completed<X::rank, Rank>(x.shape(), extents));
 }
+/// The elements of `x` in row-major order under the extents in braces, of which one may be -1. Throws `shape_error`
+/// unless they have the same size.
 template <expression X, int Rank>
 auto reshape(const X& x, const detail::any_integer (&extents)[Rank]) {
   return detail::reshaped(x, detail::completed(x.shape(), detail::coords_of(extents)));

@@ -66,7 +66,8 @@ auto adjoint(const roll_map<Axis>& map, const G& g, const shape<Rank>& /*from*/)
 
 }  // namespace detail
 
-/// Element i moves to i + shift, and those that pass the end come round to the start.
+/// NumPy's `roll` along an axis, with the shape of `x`: element i moves to i + `shift`, and those that pass one end
+/// come round to the other. `shift` may be negative, or longer than the axis.
 template <int Axis = -1, expression X>
 auto roll(const X& x, index_t shift) {
   constexpr int axis = detail::axis_from_end<Axis, X::rank>();

@@ -77,7 +77,8 @@ auto adjoint(const slice_map<Axis>& map, const G& g, const shape<Rank>& from) {
 /// As a bound of `slice`, the far end in the direction of the step: `slice(x, 1, ph::end)`.
 inline constexpr index_t end = INT64_MAX;
 
-/// Python's `x[start:stop:step]` along an axis: negative bounds count from the end, and bounds are clamped.
+/// Python's `x[start:stop:step]` along an axis: negative bounds count from the end, and bounds are clamped. A slice of
+/// a tensor or view is the same memory. Throws `argument_error` for a `step` of 0.
 template <int Axis = -1, expression X>
 auto slice(const X& x, index_t start, index_t stop, index_t step = 1) {
   constexpr int axis = detail::axis_from_end<Axis, X::rank>();
@@ -92,7 +93,7 @@ auto slice(const X& x, index_t start, index_t stop, index_t step = 1) {
   return detail::viewed(detail::slice_map<axis>{{}, first, extent > 1 ? step : 0, extent}, detail::as_node(x));
 }
 
-/// x in reverse order along an axis.
+/// `x` in reverse order along an axis. Over a tensor or view it is the same memory.
 template <int Axis = -1, expression X>
 auto flip(const X& x) {
   return slice<Axis>(x, -1, end, -1);

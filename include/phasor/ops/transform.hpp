@@ -15,8 +15,12 @@
 
 namespace phasor {
 
-/// Which direction is divided by n; `ortho` divides both by its square root.
-enum class fft_norm : unsigned char { backward, ortho, forward };
+/// How a pair of transforms of length n is scaled, as in NumPy.
+enum class fft_norm : unsigned char {
+  backward,  ///< the inverse is divided by n
+  ortho,     ///< both are divided by sqrt(n)
+  forward,   ///< the forward transform is divided by n
+};
 
 namespace detail {
 
@@ -345,45 +349,54 @@ auto transform(const X& x, Length length, fft_norm norm) {
 
 }  // namespace detail
 
-/// The DFT of x cut or padded with zeros to n points. n is an integer or `fixed<N>`.
+/// The DFT along an axis, which is cut or zero-padded to `n` points. `n` is an integer, or `fixed<N>` to fuse. Throws
+/// `shape_error` for an `n` below 1.
 template <int Axis = -1, expression X, detail::transform_length Length>
 auto fft(const X& x, Length n, fft_norm norm = fft_norm::backward) {
   return detail::transform<detail::fft_kind::fft, Axis>(x, n, norm);
 }
 
+/// The inverse DFT along an axis, which is cut or zero-padded to `n` points. `n` is an integer, or `fixed<N>` to fuse.
+/// Throws `shape_error` for an `n` below 1.
 template <int Axis = -1, expression X, detail::transform_length Length>
 auto ifft(const X& x, Length n, fft_norm norm = fft_norm::backward) {
   return detail::transform<detail::fft_kind::ifft, Axis>(x, n, norm);
 }
 
-/// The first n / 2 + 1 bins of the DFT of real x.
+/// The first n / 2 + 1 bins of the DFT of real `x` along an axis, which is cut or zero-padded to `n` samples. `n` is an
+/// integer, or `fixed<N>` to fuse. Throws `shape_error` for an `n` below 1.
 template <int Axis = -1, expression X, detail::transform_length Length>
 auto rfft(const X& x, Length n, fft_norm norm = fft_norm::backward) {
   return detail::transform<detail::fft_kind::rfft, Axis>(x, n, norm);
 }
 
-/// n real samples from n / 2 + 1 bins. The imaginary parts of the DC and Nyquist bins are ignored.
+/// `n` real samples from n / 2 + 1 bins along an axis, ignoring the imaginary parts of DC and Nyquist. `n` is an
+/// integer, or `fixed<N>` to fuse. Throws `shape_error` for an `n` below 1.
 template <int Axis = -1, expression X, detail::transform_length Length>
 auto irfft(const X& x, Length n, fft_norm norm = fft_norm::backward) {
   return detail::transform<detail::fft_kind::irfft, Axis>(x, n, norm);
 }
 
-/// Without n, the length is the extent of the axis, as a run-time length; for irfft, 2 * (extent - 1).
+/// The DFT along a whole axis, with a run-time length. Throws `shape_error` if the axis is empty.
 template <int Axis = -1, expression X>
 auto fft(const X& x, fft_norm norm = fft_norm::backward) {
   return fft<Axis>(x, x.extent(Axis), norm);
 }
 
+/// The inverse DFT along a whole axis, with a run-time length. Throws `shape_error` if the axis is empty.
 template <int Axis = -1, expression X>
 auto ifft(const X& x, fft_norm norm = fft_norm::backward) {
   return ifft<Axis>(x, x.extent(Axis), norm);
 }
 
+/// The n / 2 + 1 bins of a real axis of n samples, with a run-time length. Throws `shape_error` if the axis is empty.
 template <int Axis = -1, expression X>
 auto rfft(const X& x, fft_norm norm = fft_norm::backward) {
   return rfft<Axis>(x, x.extent(Axis), norm);
 }
 
+/// 2 * (bins - 1) real samples from an axis of bins, with a run-time length. Throws `shape_error` for fewer than 2
+/// bins.
 template <int Axis = -1, expression X>
 auto irfft(const X& x, fft_norm norm = fft_norm::backward) {
   return irfft<Axis>(x, 2 * (x.extent(Axis) - 1), norm);

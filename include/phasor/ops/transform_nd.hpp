@@ -92,19 +92,23 @@ auto shifted(const X& x, axis_list<Axis, Rest...> /*axes*/) {
     return name##n<First, Second>(x, norm);                                                                \
   }
 
-PHASOR_DETAIL_TRANSFORM_ND(fft)    // fft2, fftn
-PHASOR_DETAIL_TRANSFORM_ND(ifft)   // ifft2, ifftn
-PHASOR_DETAIL_TRANSFORM_ND(rfft)   // rfft2, rfftn
-PHASOR_DETAIL_TRANSFORM_ND(irfft)  // irfft2, irfftn
+/// `fft2` and `fftn`: NumPy's DFT over several axes. `sizes` is `fixed<N...>`, a shape or a braced list.
+PHASOR_DETAIL_TRANSFORM_ND(fft)
+/// `ifft2` and `ifftn`: NumPy's inverse DFT over several axes. `sizes` is `fixed<N...>`, a shape or a braced list.
+PHASOR_DETAIL_TRANSFORM_ND(ifft)
+/// `rfft2` and `rfftn`: NumPy's DFT of real `x` over several axes, of which the last keeps n / 2 + 1 bins.
+PHASOR_DETAIL_TRANSFORM_ND(rfft)
+/// `irfft2` and `irfftn`: the inverses of `rfft2` and `rfftn`. `sizes` are the extents of the real result.
+PHASOR_DETAIL_TRANSFORM_ND(irfft)
 #undef PHASOR_DETAIL_TRANSFORM_ND
 
-/// Moves element 0 to the middle of each named axis, or of all axes.
+/// NumPy's `fftshift`: `x` rolled so that element 0 lies in the middle of each of `Axes`, by default all.
 template <int... Axes, expression X>
 auto fftshift(const X& x) {
   return detail::shifted<1>(x, detail::axes_or_last<X::rank, detail::axis_count<X, Axes...>, Axes...>());
 }
 
-/// The reverse, which differs for odd extents.
+/// NumPy's `ifftshift`, which undoes `fftshift` over the same `Axes`. The two differ only for odd extents.
 template <int... Axes, expression X>
 auto ifftshift(const X& x) {
   return detail::shifted<-1>(x, detail::axes_or_last<X::rank, detail::axis_count<X, Axes...>, Axes...>());
