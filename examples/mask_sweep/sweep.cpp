@@ -2,7 +2,6 @@
 #include "sweep.hpp"
 
 #include <phasor/benchmark.hpp>
-#include <phasor/phasor.hpp>
 
 namespace {
 

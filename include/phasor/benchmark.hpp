@@ -1,6 +1,8 @@
-// benchmark: the time of an expression or a callable on an executor. It includes core.hpp, but not all of phasor.hpp.
+// phasor.hpp, with benchmark: the time of an expression or a callable on an executor.
 #pragma once
-#include <phasor/core.hpp>
+#include <phasor/phasor.hpp>
+
+// The rest.
 #include <phasor/exec/sampler.hpp>
 #include <phasor/plan/traffic.hpp>
 
@@ -63,5 +65,7 @@ timing benchmark(const Executor& ex, Work&& work, const benchmark_options& optio
                 "phasor: this callable only builds an expression, so assign it there or pass the expression itself.");
   return detail::sampler{ex, options}.measure([&] { static_cast<void>(work()); }, 0);
 }
+
+PHASOR_DETAIL_USAGE(benchmark, "pass an executor first: benchmark(ex, e[, options]).")
 
 }  // namespace phasor

@@ -1,14 +1,13 @@
 // The code of docs/benchmarking.md.
 #include <iostream>
 #include <phasor/benchmark.hpp>
-#include <phasor/phasor.hpp>
 
 #include "support/testing.hpp"
 
 namespace benchmarking_docs {
 
 TEST_CASE("the examples of benchmarking") {
-  const test_executor ex;
+  const ph::host_executor ex;
   const auto x = ph::evaluate(ex, ph::random_normal(ph::shape{2, 16000}, 1));
   const ph::framing framing{ph::fixed<512>, {.hop = 128}};
   const auto X = ph::stft(x, framing);
