@@ -86,7 +86,7 @@ TEST_CASE("bad options are refused before anything runs") {
   CHECK(refusal("samples must be", {.samples = INT64_MAX}) == "");
   CHECK(refusal("calls_per_sample must be from 0 to 1000000, not -1", {.calls_per_sample = -1}) == "");
   CHECK(refusal("warm_up_seconds must be from 0 to 3600, not -1", {.warm_up_seconds = -1}) == "");
-  CHECK(refusal("warm_up_seconds must be", {.warm_up_seconds = NAN}) == "");
+  CHECK(refusal("warm_up_seconds must be", {.warm_up_seconds = std::nan("")}) == "");
   CHECK(refusal("cold_cache needs a calls_per_sample of 1, not 2", {.cold_cache = true, .calls_per_sample = 2}) == "");
   CHECK(refusal("bytes must not be negative, but is -4", {.bytes = static_cast<std::size_t>(-4)}) == "");
 }

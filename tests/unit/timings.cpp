@@ -55,6 +55,8 @@ TEST_CASE("a formula's arrays count once, however it reads them") {
   CHECK(bytes(ph::iota(5)) == 0);
 }
 
+namespace {
+
 ph::timing example() {
   ph::timing result{.calls_per_sample = 8, .bytes = 5000000, .floor_seconds = 0.001, .cuda_events = true};
   result.sample_seconds = {0.004, 0.001, 0.002, 0.003};
@@ -63,10 +65,13 @@ ph::timing example() {
   return result;
 }
 
-struct comma_as_point : std::numpunct<char> {
+class comma_as_point : public std::numpunct<char> {
+ protected:
   char do_decimal_point() const override { return ','; }
   std::string do_grouping() const override { return "\3"; }
 };
+
+}  // namespace
 
 TEST_CASE("the statistics, the text and the JSON, in any locale") {
   const std::locale before = std::locale::global(std::locale{std::locale{}, new comma_as_point});
@@ -89,7 +94,7 @@ TEST_CASE("the statistics, the text and the JSON, in any locale") {
 
 TEST_CASE("JSON stays valid for any number and any text") {
   ph::timing odd;
-  odd.sample_seconds = {NAN, INFINITY, -INFINITY, 5e-324};
+  odd.sample_seconds = {std::nan(""), HUGE_VAL, -HUGE_VAL, 5e-324};
   odd.schedule.stages = {"\"a\\b\"\n\x1f", "\xc2\xb5\xe2\x82\xac\xf0\x9f\x8e\xb5",
                          "\xb5 \xed\xa0\x80 \xc0\xaf \xe2\x82"};
   const std::string json = ph::to_json(odd);

@@ -42,8 +42,8 @@ namespace detail {
         {"benchmark: only the first call of a sample finds the cache cold, so cold_cache needs a "
          "calls_per_sample of 1, not ",
          options.calls_per_sample});
-  if (options.bytes > std::size_t{INT64_MAX})
-    fail<argument_error>({"benchmark: bytes must not be negative, but is ", *options.bytes});
+  if (const auto bytes = static_cast<index_t>(options.bytes.value_or(0)); bytes < 0)
+    fail<argument_error>({"benchmark: bytes must not be negative, but is ", bytes});
   return options;
 }
 

@@ -1,6 +1,7 @@
 // Timing one batch of work on an executor. This is the host's stopwatch, and cuda_stopwatch.hpp has the GPU's.
 #pragma once
 #include <chrono>
+#include <cstdlib>
 #include <phasor/core/tensor.hpp>
 #include <phasor/exec/host_executor.hpp>
 
@@ -28,11 +29,12 @@ inline double host_seconds(function_ref<void> work) {
 // As Linux reports it, and elsewhere a guess.
 [[gnu::cold]] inline index_t largest_cache_bytes() {
   long long largest = 0;
-  for (int level = 0;; ++level) {
+  for (int cache = 0;; ++cache) {
     std::FILE* const file =
-        std::fopen(message({"/sys/devices/system/cpu/cpu0/cache/index", level, "/size"}).c_str(), "r");
+        std::fopen(message({"/sys/devices/system/cpu/cpu0/cache/index", cache, "/size"}).c_str(), "r");
     if (!file) return largest > 0 ? largest << 10 : 64 << 20;
-    if (long long kibibytes = 0; std::fscanf(file, "%lldK", &kibibytes) == 1) largest = greater(largest, kibibytes);
+    if (char kibibytes[32]; std::fgets(kibibytes, sizeof kibibytes, file))
+      largest = greater(largest, std::strtoll(kibibytes, nullptr, 10));
     std::fclose(file);
   }
 }
@@ -61,7 +63,7 @@ class stopwatch<host_executor> {
 
   void copy(unsigned char* to, const unsigned char* from, std::size_t bytes) const {
     constexpr std::size_t worth_a_thread = std::size_t{1} << 20;
-    const std::size_t threads = clamped<std::size_t>(bytes / worth_a_thread, 1, ex_.threads());
+    const auto threads = clamped<std::size_t>(bytes / worth_a_thread, 1, ex_.threads());
     parallel_for(static_cast<index_t>(threads), static_cast<int>(threads), [&](int /*thread*/, index_t task) {
       const std::size_t first = bytes * task / threads, last = bytes * (task + 1) / threads;
       std::memcpy(to + first, from + first, last - first);
