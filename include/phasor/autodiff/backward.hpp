@@ -130,7 +130,7 @@ class backward_pass {
 
   template <int Nth, class Op, class... Arguments>
   static auto rule(const Op& op, const Arguments&... arguments) {
-    if constexpr (requires { op.template gradient<Nth>(arguments...); }) return op.template gradient<Nth>(arguments...);
+    if constexpr (has_rule<Op, Nth, Arguments...>) return op.template gradient<Nth>(arguments...);
     else return missing_gradient<Op>();
   }
 

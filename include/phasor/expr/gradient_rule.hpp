@@ -19,6 +19,10 @@ namespace phasor::detail {
 // A rule's result where the derivative is zero.
 struct no_gradient {};
 
+// A concept, since nvcc finds the same requires-expression false when it is written in place.
+template <class Operation, auto Which, class... Arguments>
+concept has_rule = requires(const Operation& op, const Arguments&... all) { op.template gradient<Which>(all...); };
+
 template <class Operation>
 inline constexpr bool has_gradient = false;
 

@@ -38,8 +38,7 @@ struct map_op {
 
   template <int Nth, class... Arguments>
   auto gradient(const Arguments&... arguments) const {
-    if constexpr (requires { functor.template gradient<Nth>(arguments...); })
-      return functor.template gradient<Nth>(arguments...);
+    if constexpr (has_rule<F, Nth, Arguments...>) return functor.template gradient<Nth>(arguments...);
     else return missing_gradient<F>();
   }
 };

@@ -52,8 +52,7 @@ struct reducing {
 
   template <axis_set Axes, class G, class Y, class X>
   auto reducer_gradient(const G& g, const Y& y, const X& x) const {
-    if constexpr (requires { reducer.value.template gradient<Axes>(g, y, x); })
-      return reducer.value.template gradient<Axes>(g, y, x);
+    if constexpr (has_rule<F, Axes, G, Y, X>) return reducer.value.template gradient<Axes>(g, y, x);
     else return missing_gradient<F>();
   }
 
