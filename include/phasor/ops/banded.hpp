@@ -1,8 +1,7 @@
 // A constant matrix times each row of an operand. Only the stretch of each matrix row that is not zero is kept.
 #pragma once
-#include <memory>
-#include <mutex>
 #include <phasor/core/host_allocation.hpp>
+#include <phasor/core/made_once.hpp>
 #include <phasor/expr/leaf.hpp>
 #include <phasor/expr/misuse.hpp>
 #include <phasor/kernels/host_bands.hpp>
@@ -14,20 +13,12 @@ namespace phasor::detail {
 // A band takes this many places in a table.
 inline constexpr index_t band_fields = sizeof(band) / sizeof(int);
 
-// The place that a matrix and its copies share for their transpose, which is made when it is first asked for.
-struct shared_transpose {
-  mutable std::mutex mutex;
-  mutable keep_alive matrix;
-};
-
 struct banded_matrix {
   index_t outputs, inputs;
   table bands, weights;
-  keep_alive transpose{std::make_shared<const shared_transpose>()};
+  made_once transpose{};
 
-  bool operator==(const banded_matrix& other) const {
-    return inputs == other.inputs && bands == other.bands && weights == other.weights;
-  }
+  bool operator==(const banded_matrix&) const = default;
 };
 
 inline band band_in(const std::vector<double>& bands, index_t row) {
@@ -95,10 +86,7 @@ banded_matrix make_banded(const char* operation, index_t outputs, index_t inputs
 }
 
 inline const banded_matrix& transposed(const banded_matrix& matrix) {
-  const auto& shared = *static_cast<const shared_transpose*>(matrix.transpose.get());
-  const std::lock_guard lock{shared.mutex};
-  if (!shared.matrix.get()) shared.matrix = keep_alive{std::make_shared<const banded_matrix>(make_transpose(matrix))};
-  return *static_cast<const banded_matrix*>(shared.matrix.get());
+  return matrix.transpose.get([&] { return make_transpose(matrix); });
 }
 
 // A group's adjacent threads take adjacent bands, which are of similar widths, and so leave their loops together.

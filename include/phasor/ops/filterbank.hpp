@@ -1,7 +1,5 @@
 // Filterbanks: each band is a weighted sum of neighbouring bins.
 #pragma once
-#include <memory>
-#include <mutex>
 #include <phasor/ops/banded.hpp>
 #include <vector>
 
@@ -10,13 +8,14 @@ namespace phasor {
 /// Takes [..., bins] to [..., bands], inside the kernel of the transform that gave the bins. Copies share their tables.
 class filterbank {
  public:
-  /// `weights` is the matrix [bands, bins] in C order. Zeros at either end of a band cost nothing. Throws a
+  /// `weights` is the matrix [bands, bins], row-major. Zeros at either end of a band cost nothing. Throws a
   /// `shape_error` if a size is below 1 or `weights` has another, and an `argument_error` if a weight is not finite.
   [[gnu::cold]] filterbank(index_t bands, index_t bins, std::vector<double> weights)
       : filterbank{from_dense(bands, bins, weights)} {
-    dense_->weights = std::move(weights);
+    dense_.get([&] { return std::move(weights); });
   }
 
+  /// Internal: from a matrix that is already in bands.
   [[gnu::cold]] explicit filterbank(detail::banded_matrix matrix) : matrix_{std::move(matrix)} {}
 
   /// The number of values that it gives for each row.
@@ -26,14 +25,12 @@ class filterbank {
 
   /// The matrix [bands, bins] in C order. A mel bank makes it when it is first asked for.
   const std::vector<double>& weights() const {
-    const std::lock_guard lock{dense_->mutex};
-    if (dense_->weights.empty()) {
-      dense_->weights = detail::zeroed_table("filterbank::weights", bands(), bins());
+    return dense_.get([&] {
+      std::vector<double> dense = detail::zeroed_table("filterbank::weights", bands(), bins());
       for (index_t band = 0; band < bands(); ++band)
-        for (index_t bin = 0; bin < bins(); ++bin)
-          dense_->weights[band * bins() + bin] = detail::weight_of(matrix_, band, bin);
-    }
-    return dense_->weights;
+        for (index_t bin = 0; bin < bins(); ++bin) dense[band * bins() + bin] = detail::weight_of(matrix_, band, bin);
+      return dense;
+    });
   }
 
   /// The lazy bands [..., bands] of real or complex x [..., bins]. Throws a `shape_error` if x has other bins.
@@ -53,11 +50,6 @@ class filterbank {
  private:
   friend class inverse_filterbank;
 
-  struct dense_form {
-    std::mutex mutex;
-    std::vector<double> weights;
-  };
-
   static detail::banded_matrix from_dense(index_t bands, index_t bins, const std::vector<double>& weights) {
     using namespace detail;
     require_at_least(1, bands, "filterbank", "the number of bands");
@@ -71,7 +63,7 @@ class filterbank {
   }
 
   detail::banded_matrix matrix_;
-  std::shared_ptr<dense_form> dense_ = std::make_shared<dense_form>();
+  detail::made_once dense_;
 };
 
 }  // namespace phasor
