@@ -8,6 +8,7 @@
 #include <phasor/ops/edge_gain.hpp>
 #include <phasor/ops/mean.hpp>
 #include <phasor/ops/pad_adjoint.hpp>
+#include <phasor/ops/selection_adjoints.hpp>
 #include <phasor/ops/transform.hpp>
 
 namespace phasor {

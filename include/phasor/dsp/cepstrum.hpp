@@ -22,6 +22,7 @@ namespace detail {
 // The slope of the line that best fits the neighbours.
 struct fitted_slope : builtin_functor {
   static constexpr const char* name = "deltas";
+  static constexpr bool is_linear = true;
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
@@ -29,8 +30,13 @@ struct fitted_slope : builtin_functor {
     T sum{};
     PHASOR_DETAIL_ROLLED
     for (int offset = 1; offset <= around.after(); ++offset) sum += (around[offset] - around[-offset]) * Real(offset);
-    const auto reach = static_cast<Real>(around.after());
-    return sum * (3 / (reach * (reach + 1) * (2 * reach + 1)));
+    return sum * tap<Real>(1, around.before(), around.after());
+  }
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE static Real tap(int offset, int /*before*/, int after) {
+    const auto span = static_cast<Real>(after);
+    return static_cast<Real>(offset) * (3 / (span * (span + 1) * (2 * span + 1)));
   }
 };
 

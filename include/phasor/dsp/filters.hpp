@@ -1,6 +1,5 @@
 // Smoothing over neighbouring bins or frames.
 #pragma once
-#include <phasor/core/compensated.hpp>
 #include <phasor/dsp/window.hpp>
 #include <phasor/ops/extreme_filter.hpp>
 #include <phasor/ops/filter.hpp>
@@ -17,37 +16,27 @@ struct weighted_sum {
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(const neighbours<T>& around) const {
-    if (around.before() + around.after() < block) return plain_sum(around, -around.before(), around.after()) * scale;
-    compensated<T> sum{};
-    PHASOR_DETAIL_ROLLED
-    for (int first = -around.before(); first <= around.after(); first += block)
-      sum.add(plain_sum(around, first, lesser(first + block - 1, around.after())));
-    return static_cast<T>(sum) * scale;
+    const auto term = [&](int offset) { return around[offset] * weights[offset + around.before()]; };
+    return sum_of_terms<T>(-around.before(), around.after(), term) * scale;
   }
 
   template <class T>
   void side_by_side(const adjacent_neighbours<T>& around, T* results) const {
-    static_assert(adjacent_neighbours<T>::most <= block);
     T sums[host_step]{};
     for (int k = 0; k < around.count; ++k)
       for (int lane = 0; lane < host_step; ++lane) sums[lane] += around[k][lane] * weights[k];
     for (int lane = 0; lane < host_step; ++lane) results[lane] = sums[lane] * scale;
   }
 
- private:
-  static constexpr int block = 32;  // too few terms to drift
-
-  template <class T>
-  PHASOR_DETAIL_INLINE T plain_sum(const neighbours<T>& around, int first, int last) const {
-    T sum{};
-    PHASOR_DETAIL_ROLLED
-    for (int offset = first; offset <= last; ++offset) sum += around[offset] * weights[offset + around.before()];
-    return sum;
+  template <class>
+  PHASOR_DETAIL_INLINE Real tap(int offset, int before, int /*after*/) const {
+    return weights[offset + before] * scale;
   }
 };
 
 struct weighted_mean : builtin_functor {
   static constexpr const char* name = "smooth";
+  static constexpr bool is_linear = true;
   table weights;
   double total;
 

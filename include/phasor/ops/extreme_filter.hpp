@@ -110,7 +110,8 @@ auto maximum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetr
   return detail::extreme_filtered<Axis, 1>(x, width, mode);
 }
 
-/// SciPy's `minimum_filter1d`: the same for the least.
+/// SciPy's `minimum_filter1d`: the least of `width` real neighbours along an axis, or NaN if one is. An even width
+/// reaches one further back than forward. `mode` says what lies beyond the ends. A width below 1 is a `shape_error`.
 template <int Axis = -1, expression X>
 auto minimum_filter(const X& x, index_t width, pad_mode mode = pad_mode::symmetric) {
   return detail::extreme_filtered<Axis, -1>(x, width, mode);

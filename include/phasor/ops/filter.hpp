@@ -1,5 +1,6 @@
 // filter: a function of each element's neighbours along one axis.
 #pragma once
+#include <phasor/core/compensated.hpp>
 #include <phasor/kernels/host_chunks.hpp>
 #include <phasor/ops/map.hpp>
 #include <phasor/ops/pad.hpp>
@@ -12,8 +13,18 @@ struct filter_reach {
   pad_map<-1> line;
   int before, after;
 
-  index_t width() const { return before + 1 + after; }
+  PHASOR_DETAIL_INLINE index_t width() const { return before + 1 + after; }
+  PHASOR_DETAIL_INLINE bool wraps() const { return line.period != 0 && line.mirror == 0; }
   bool operator==(const filter_reach&) const = default;
+
+  // At the ends, a mirror turns the reach to one side into reach to the other.
+  time_reach of_neighbours() const {
+    if (wraps()) return time_reach::everywhere();
+    const time_reach plain{-before, after};
+    return line.period == 0 ? plain : plain.with({-after, before});
+  }
+  // Where the results lie that have an element for a neighbour.
+  time_reach of_readers() const { return {-of_neighbours().last, -of_neighbours().first}; }
 };
 
 }  // namespace detail
@@ -22,8 +33,10 @@ struct filter_reach {
 template <class T>
 class neighbours {
  public:
+  /// The type of each neighbour.
   using value_type = T;
 
+  /// Only `filter` makes these.
   PHASOR_DETAIL_INLINE neighbours(const T* line, index_t stride, index_t centre, const detail::filter_reach& reach)
       : line_{line},
         stride_{stride},
@@ -32,10 +45,12 @@ class neighbours {
         later_{static_cast<int>(detail::lesser<index_t>(reach.line.length - 1 - centre, INT32_MAX))},
         reach_{reach} {}
 
+  /// How many neighbours lie before the element.
   PHASOR_DETAIL_INLINE int before() const { return reach_.before; }
+  /// How many lie after it.
   PHASOR_DETAIL_INLINE int after() const { return reach_.after; }
 
-  /// The offset is from -before() to after().
+  /// The neighbour at an offset from `-before()` to `after()`. Beyond the ends of the axis, it is the padding.
   PHASOR_DETAIL_INLINE T operator[](int offset) const {
     if (-earlier_ <= offset && offset <= later_) return line_[centre_ * stride_ + offset * stride_];
     const T* const padding = neighbour_address(*this, offset);
@@ -43,11 +58,18 @@ class neighbours {
   }
 
  private:
-  // Null where the padding is zero.
-  PHASOR_DETAIL_INLINE friend const T* neighbour_address(const neighbours& around, int offset) {
+  PHASOR_DETAIL_INLINE friend index_t centre_of(const neighbours& around) { return around.centre_; }
+
+  // -1 where the padding is zero.
+  PHASOR_DETAIL_INLINE friend index_t neighbour_index(const neighbours& around, int offset) {
     const detail::pad_map<-1>& line = around.reach_.line;
     const detail::coords<1> padded{{around.centre_ + offset + around.reach_.before}};
-    return line.covers(padded) ? around.line_ + line.source(padded)[0] * around.stride_ : nullptr;
+    return line.covers(padded) ? line.source(padded)[0] : -1;
+  }
+  // Null there.
+  PHASOR_DETAIL_INLINE friend const T* neighbour_address(const neighbours& around, int offset) {
+    const index_t index = neighbour_index(around, offset);
+    return index < 0 ? nullptr : around.line_ + index * around.stride_;
   }
 
   const T* line_;
@@ -57,6 +79,25 @@ class neighbours {
 };
 
 namespace detail {
+
+// So few terms of a sum do not drift.
+inline constexpr int plainly_summed = 32;
+
+// The sum of term(offset), from `first` to `last`.
+template <class T, class Term>
+PHASOR_DETAIL_INLINE T sum_of_terms(int first, int last, const Term& term) {
+  const auto plain_sum = [&](int from, int to) {
+    T sum{};
+    PHASOR_DETAIL_ROLLED
+    for (int offset = from; offset <= to; ++offset) sum += term(offset);
+    return sum;
+  };
+  if (last - first < plainly_summed) return plain_sum(first, last);
+  compensated<T> sum{};
+  PHASOR_DETAIL_ROLLED
+  for (; first <= last; first += plainly_summed) sum.add(plain_sum(first, lesser(first + plainly_summed - 1, last)));
+  return static_cast<T>(sum);
+}
 
 template <class V, int Axis, class F, class Operand>
 struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Operand>> {
@@ -88,7 +129,7 @@ struct filter_evaluator : no_runs<filter_evaluator<V, Axis, F, Operand>> {
 // around[k] points at neighbour k of the first position, counting from the furthest back.
 template <class T>
 struct adjacent_neighbours {
-  static constexpr int most = 31;
+  static constexpr int most = plainly_summed - 1;
   const T* rows[most];
   int count, first;
   bool continues;  // the results are already those of the neighbours before these
@@ -104,7 +145,8 @@ concept filters_side_by_side = requires(const F& functor, const adjacent_neighbo
 template <class V, int Axis, class F, class Operand>
 inline constexpr bool has_own_loop<filter_evaluator<V, Axis, F, Operand>> = filters_side_by_side<F, V>;
 
-// A functor that `takes_turns` can be given any number of neighbours, the `most` at a time.
+// A functor that `takes_turns` can be given any number of neighbours, the `most` at a time. One that adds more
+// to the elements that `may_have_copies` takes those again, one by one.
 template <class T, int Axis, filters_side_by_side<T> F, class Operand, int Rank>
 void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<Rank>& start, int count, T* values) {
   constexpr int most = adjacent_neighbours<T>::most;
@@ -133,13 +175,23 @@ void evaluate_row(const filter_evaluator<T, Axis, F, Operand>& e, const coords<R
       }
     });
   }
+  if constexpr (requires { e.functor.may_have_copies(0); })
+    for (int i = 0; i < count; ++i)
+      if (e.functor.may_have_copies(along_row(start, i)[Axis])) values[i] = e.at(along_row(start, i));
 }
 
 // ---- The operation.
 
+template <class F>
+bool same_functor(const F& a, const F& b) {
+  if constexpr (std::is_base_of_v<builtin_functor, F> && std::equality_comparable<F>) return a == b;
+  else return same_bytes(a, b);
+}
+
 // If it `Summarises`, it gives only the first element of each line, whose neighbours are all the others. A built-in
 // functor may hold tables, and then has a `lower` and an `operator==` of its own. One that `prefers_passes` for some
-// reaches has an overload of `fills_in_passes`, which serves both whole arrays and tiles.
+// reaches has an overload of `fills_in_passes`, which serves both whole arrays and tiles. Each kind of functor has an
+// overload of `adjoint`: see ops/filter_adjoint.hpp.
 template <int Axis, class F, bool Summarises>
 struct filter_op {
   static constexpr const char* name = name_or<F>("filter");
@@ -161,15 +213,12 @@ struct filter_op {
     return Summarises ? with_extent(from, Axis, 1) : from;
   }
   bool operator==(const filter_op& other) const {
-    if constexpr (holds_tables) return around == other.around && functor == other.functor;
-    else return around == other.around && same_bytes(functor, other.functor);
+    return around == other.around && same_functor(functor, other.functor);
   }
 
-  // At the ends, a mirror turns the reach to one side into reach to the other.
   time_reach reach() const {
-    if (around.line.wraps()) return time_reach::everywhere();
-    const time_reach plain{-around.before, around.after};
-    return around.line.period == 0 ? plain : plain.with({-around.after, around.before});
+    if constexpr (!fixes_precision && requires { functor.reach(); }) return functor.reach();
+    else return around.of_neighbours();
   }
 
   template <class Tables, class E, class Operand, class V = typename E::value_type>
@@ -189,6 +238,12 @@ struct filter_op {
   template <class Run, class E, class Destination, class Operand>
   void in_passes(Run& run, const E& e, const Destination& to, const Operand& operand) const {
     fills_in_passes(run, to, lower(run, e, operand));
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    if constexpr (requires { adjoint(*this, g, x); }) return adjoint(*this, g, x);
+    else return missing_gradient<F>();
   }
 
  private:
@@ -217,8 +272,11 @@ auto filtered(const char* operation, const F& functor, const X& x, index_t befor
 
 }  // namespace detail
 
-/// functor(neighbours) at each position, reaching `before` and `after` elements along an axis. `mode` says what lies
-/// beyond the ends.
+/// `functor(neighbours)` at each position of x, reaching `before` and `after` elements along an axis. The result has
+/// x's shape, and `mode` says what lies beyond the ends. Throws a `shape_error` for a reach below 0 or of 2^29 or more.
+///
+/// The functor must be trivially copyable, with a `const` call operator marked `PHASOR_HOST_DEVICE`. If that operator
+/// is a template, `vjp` and `grad` can differentiate it.
 template <int Axis = -1, class F, expression X>
 auto filter(const F& functor, const X& x, index_t before, index_t after, pad_mode mode = pad_mode::symmetric) {
   static_assert(
