@@ -49,7 +49,7 @@ class resampler {
 
   template <int Axis, class X>
   auto part_of(const X& x, index_t first_tick, index_t outputs) const {
-    return detail::resampled<Axis>({op_.phases, op_.up, op_.down, first_tick, outputs}, x);
+    return detail::resampled<Axis>({op_.phases, op_.up, op_.down, first_tick, outputs, op_.transpose}, x);
   }
 
   [[gnu::cold]] static detail::resampling_op planned(index_t from_rate, index_t to_rate, const window* taps) {
@@ -73,10 +73,7 @@ class resampler {
     const index_t each = ceil_div(delay + filter.size(), up);
     std::vector<double> phases = zeroed_table("resampler", up, each);
     index_t tick = delay;
-    for (const double tap : filter.samples()) {
-      phases[tick % up * each + each - 1 - tick / up] = tap * static_cast<double>(up);
-      ++tick;
-    }
+    for (const double tap : filter.samples()) phases[place_of_tap(tick++, up, each)] = tap * static_cast<double>(up);
     return {table{std::move(phases)}, static_cast<int>(up), static_cast<int>(down), delay + centre, 0};
   }
 

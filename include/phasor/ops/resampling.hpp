@@ -1,5 +1,7 @@
 // Polyphase resampling along an axis: SciPy's `upfirdn`, from any tick on.
 #pragma once
+#include <phasor/core/host_allocation.hpp>
+#include <phasor/core/made_once.hpp>
 #include <phasor/kernels/reduction.hpp>
 #include <phasor/kernels/resampling_kernel.hpp>
 #include <phasor/kernels/resampling_loop.hpp>
@@ -62,6 +64,11 @@ struct polyphase_terms {
   }
 };
 
+// Where a polyphase table of so many phases, with `each` taps, keeps the filter's tap for this tick.
+constexpr index_t place_of_tap(index_t tick, index_t phases, index_t each) {
+  return tick % phases * each + each - 1 - tick / phases;
+}
+
 struct resampling_op {
   static constexpr const char* name = "resampler";
   static constexpr footprint needs{.axes = every_axis, .operands = reads::in_full, .result = gives::whole_result};
@@ -71,6 +78,7 @@ struct resampling_op {
   table phases;  // as in a polyphase
   int up, down;
   index_t first_tick, outputs;
+  made_once transpose{};  // whose first_tick is that of the filter's last tap
 
   int taps() const { return static_cast<int>(phases.size() / up); }
 
@@ -98,7 +106,24 @@ struct resampling_op {
     sum_terms(run, to, polyphase_terms<V, Source>{filter, {{source}}});
   }
 
+  // The adjoint resamples the other way, with the filter reversed.
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    resampling_op back = transpose.get([&] { return reversed(); });
+    back.first_tick -= first_tick;
+    back.outputs = x.extent(-1);
+    return make_node(back, g);
+  }
+
  private:
+  [[gnu::cold]] resampling_op reversed() const {
+    const index_t last_tick = phases.size() - 1, each = ceil_div<index_t>(phases.size(), down);
+    std::vector<double> others = zeroed_table(name, down, each);
+    for (index_t tick = 0; tick <= last_tick; ++tick)
+      others[place_of_tap(last_tick - tick, down, each)] = phases.values()[place_of_tap(tick, up, taps())];
+    return {table{std::move(others)}, down, up, last_tick, 0};
+  }
+
   template <class Run, int Rank, class V, class Terms>
   static void sum_terms(Run& run, const destination<Rank, V>& to, const Terms& terms) {
     const strided<V, Rank>& array = item<0>(to.arrays);
