@@ -9,6 +9,7 @@
 #include <phasor/ops/mean.hpp>
 #include <phasor/ops/pad_adjoint.hpp>
 #include <phasor/ops/selection_adjoints.hpp>
+#include <phasor/ops/slice.hpp>
 #include <phasor/ops/transform.hpp>
 
 namespace phasor {

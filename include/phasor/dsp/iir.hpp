@@ -167,7 +167,7 @@ class iir_filter {
       b_length += b2 == 0 ? 1 : 2, a_length += a2 == 0 ? 1 : 2;
       taken.push_back(row);
     }
-    tables_ = tables_of_sections(taken);
+    tables_ = with_terms(*tables_of_sections(taken), taken);
     sections_ = keep_alive{std::make_shared<const std::vector<Section>>(std::move(taken))};
     padding_ = 3 * greater(b_length, a_length);
   }
@@ -196,7 +196,7 @@ auto filtfilt(const iir_filter& filter, const X& x, const filtfilt_options& opti
   const auto extended =
       2 * pad(rows, padding, padding, pad_mode::edge) - pad(rows, padding, padding, pad_mode::reflect);
   const auto turn = [&](const auto& from) {
-    return iir_node(filter.tables_, iir_use::half_of_filtfilt, cast<V>(0), from);
+    return reversing_iir_node<iir_use::half_of_filtfilt>(filter.tables_, from);
   };
   return moved_axis<-1, axis>(slice(turn(turn(extended)), padding, padding + length));
 }

@@ -2,7 +2,10 @@
 #pragma once
 #include <phasor/kernels/direct_form.hpp>
 #include <phasor/kernels/host_biquads.hpp>
+#include <phasor/kernels/transposed_iir.hpp>
+#include <phasor/ops/cast.hpp>
 #include <phasor/ops/iir_tables.hpp>
+#include <phasor/ops/iota.hpp>
 #include <phasor/ops/recur.hpp>
 
 namespace phasor::detail {
@@ -10,11 +13,13 @@ namespace phasor::detail {
 enum class iir_use : unsigned char {
   values,
   values_and_state,
-  half_of_filtfilt,  // it starts steady, and its result is reversed
+  reversed,          // in its result
+  half_of_filtfilt,  // the same, and it starts steady
 };
 
-// Its operands are the initial state and the signal, which have one value type.
-template <bool GivesState>
+// Its operands are the initial state and the signal, which have one value type. Those of the `Transposed` filter are
+// the gradients at the last state and at the values.
+template <bool GivesState, bool Transposed = false>
 struct iir_op {
   static constexpr const char* name = "iir_filter";
   static constexpr footprint needs{
@@ -40,7 +45,8 @@ struct iir_op {
   // It comes free with the values.
   template <class E>
   auto last_state(const E& e) const {
-    return e.operands.apply([&](const auto&... from) { return make_node(iir_op<true>{tables, use}, from...); });
+    return e.operands.apply(
+        [&](const auto&... from) { return make_node(iir_op<true, Transposed>{tables, use}, from...); });
   }
 
   template <class Run, class E, int Rank, class V, class Initial, class Source>
@@ -58,7 +64,7 @@ struct iir_op {
     } else {
       strided<V, rank>& values = item<0>(job.to.arrays);
       values = {array.data, trailing<rank>(array.strides)};
-      if (use == iir_use::half_of_filtfilt) {
+      if (use == iir_use::reversed || use == iir_use::half_of_filtfilt) {
         values.origin = (to.extents[-1] - 1) * values.strides[-1];
         values.strides[-1] *= -1;
       } else if (use == iir_use::values_and_state) {
@@ -66,14 +72,30 @@ struct iir_op {
         job.last_state = {state.data, trailing<rank + 1>(state.strides)};
       }
     }
-    if (tables->has_sections()) in_sections(run, job, tables->cascade);
+    if constexpr (Transposed) in_transposed_form(run, job, *tables);
+    else if (tables->has_sections()) in_sections(run, job, tables->cascade);
     else in_direct_form(run, job, tables->direct);
+  }
+
+  // Where no state is involved, the transpose is the filter itself, backwards in time.
+  template <int Nth, class G, class Y, class Initial, class X>
+  auto gradient(const G& g, const Y& /*y*/, const Initial& /*initial*/, const X& x) const {
+    const auto zero = cast<value_of<G>>(0);
+    const iir_op<Nth == 0, !Transposed> transposed{tables, iir_use::values};
+    if constexpr (GivesState) return make_node(transposed, g, broadcast_to(zero, x.shape()));
+    else if constexpr (Nth == 0 || Transposed) return make_node(transposed, zero, g);
+    else return reversing_iir_node<iir_use::reversed>(tables, flip(g));
   }
 
  private:
   template <class Number, class Record = Number, class Run>
   static const Record* records(Run& run, const table& numbers) {
     return reinterpret_cast<const Record*>(run.worker->template table<Number>(numbers));
+  }
+
+  template <class Real, class Run>
+  static lagged_terms<Real> terms(Run& run, const term_tables& side) {
+    return {records<int>(run, side.lags), records<Real>(run, side.weights), static_cast<int>(side.lags.size())};
   }
 
   template <class Run, class Job, class V = typename Job::value_type, class Real = precision_t<V>>
@@ -102,11 +124,8 @@ struct iir_op {
 
   template <class Run, class Job, class V = typename Job::value_type, class Real = precision_t<V>>
   static void in_direct_form(Run& run, const Job& rows, const direct_tables& known) {
-    const auto terms = [&](const term_tables& side) {
-      return lagged_terms<Real>{records<int>(run, side.lags), records<Real>(run, side.weights),
-                                static_cast<int>(side.lags.size())};
-    };
-    direct_job<Job> job{rows, terms(known.of_input), terms(known.of_output), records<Real>(run, known.steady)};
+    direct_job<Job> job{rows, terms<Real>(run, known.of_input), terms<Real>(run, known.of_output),
+                        records<Real>(run, known.steady)};
     if constexpr (Run::fuses) {
       coords<Job::rank> extents = job.to.extents;
       if (GivesState) item<0>(job.to.arrays) = run.template scratch<V>(extents);
@@ -119,11 +138,61 @@ struct iir_op {
       run.worker->run(direct_loop<Job>{job});
     }
   }
+
+  template <class Run, class Job>
+  static void in_transposed_form(Run& run, const Job& rows, const iir_tables& known) {
+    const int states = 2 * known.state_pairs, order = known.has_sections() ? 2 : states;
+    const auto rings = run.template scratch<typename transposed_iir_job<Job>::Wide>(
+        coords<1>{{checked_size(name, row_count(rows.to.extents), states)}});
+    const transposed_iir_job<Job> job{rows,
+                                      terms<double>(run, known.direct.of_input),
+                                      terms<double>(run, known.direct.of_output),
+                                      states / order,
+                                      order,
+                                      rings.data};
+    if constexpr (Run::fuses) run.worker->run(transposed_iir_kernel<Job>{job});
+    else run.worker->run(transposed_iir_loop<Job>{job});
+  }
 };
+
+// The two uses whose result is reversed. From rest that is a symmetric map, and a steady start changes only what the
+// first sample does.
+template <iir_use Use>
+struct reversing_iir_op : iir_op<false> {
+  template <int Nth, class G, class Y, class Zero, class X>
+  auto gradient(const G& g, const Y& /*y*/, const Zero& /*zero*/, const X& x) const {
+    const auto from_rest = reversing_iir_node<iir_use::reversed>(tables, g);
+    if constexpr (Use == iir_use::reversed) {
+      return from_rest;
+    } else {
+      const auto is_first = iota(x.extent(-1)) == 0;
+      const auto response = reversing_iir_node<Use>(tables, cast<real_t<G>>(is_first));
+      return where(is_first, sum<-1>(g * response, keepdims), from_rest);
+    }
+  }
+};
+
+template <iir_use Use, class X>
+auto reversing_iir_node(const shared_iir_tables& tables, const X& x) {
+  return make_node(reversing_iir_op<Use>{{tables, Use}}, cast<value_of<X>>(0), as_node(x));
+}
 
 template <class Initial, class X>
 auto iir_node(const shared_iir_tables& tables, iir_use use, const Initial& initial, const X& x) {
   return make_node(iir_op<false>{tables, use}, as_node(initial), as_node(x));
+}
+
+// The tables of a cascade, with the terms of each section's difference equation, which its transpose runs by.
+template <class Section>
+shared_iir_tables with_terms(iir_tables tables, const std::vector<Section>& rows) {
+  std::vector<double> of_input, of_output;
+  for (const Section& row : rows) {
+    of_input.insert(of_input.end(), {row.b0, row.b1, row.b2});
+    of_output.insert(of_output.end(), {-row.a1, -row.a2});
+  }
+  tables.direct.of_input = {table{{0.0, 1.0, 2.0}}, table{std::move(of_input)}};
+  tables.direct.of_output = {table{{1.0, 2.0}}, table{std::move(of_output)}};
+  return shared(std::move(tables));
 }
 
 inline bool is_short(const iir_tables& tables) {
