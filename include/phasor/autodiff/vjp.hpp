@@ -6,6 +6,7 @@
 
 // What the operations' rules call.
 #include <phasor/ops/edge_gain.hpp>
+#include <phasor/ops/matmul.hpp>
 #include <phasor/ops/mean.hpp>
 #include <phasor/ops/pad_adjoint.hpp>
 #include <phasor/ops/selection_adjoints.hpp>

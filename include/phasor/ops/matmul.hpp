@@ -91,6 +91,12 @@ struct matmul_op {
   matmul_evaluator<typename E::value_type, A, B> lower(Tables& /*tables*/, const E& e, const A& a, const B& b) const {
     return {{}, static_cast<int>(item<0>(e.operands).extent(-1)), {{a}, {b}}};
   }
+
+  template <int Nth, class G, class Y, class A, class B>
+  auto gradient(const G& g, const Y& /*y*/, const A& a, const B& b) const {
+    if constexpr (Nth == 0) return matmul(g, conjugate_transpose(b));
+    else return matmul(conjugate_transpose(a), g);
+  }
 };
 
 }  // namespace detail

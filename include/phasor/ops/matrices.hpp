@@ -31,4 +31,10 @@ auto of_matrices(const Op& op, const A& a, const B& b) {
   else return make_node(op, settle_among<A, B>(a), settle_among<A, B>(b));
 }
 
+template <class Matrices>
+auto conjugate_transpose(const Matrices& a) {
+  if constexpr (nonreal<value_of<Matrices>>) return conj(swapaxes<-2, -1>(a));
+  else return swapaxes<-2, -1>(a);
+}
+
 }  // namespace phasor::detail

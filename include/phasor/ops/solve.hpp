@@ -27,6 +27,13 @@ struct solve_op {
     if constexpr (Run::fuses) run.worker->run(solve_kernel<V, Rank, A, B>{to, {{a}, {b}}, {is_regular}});
     else run.worker->run(solve_loop<V, Rank, A, B>{to, {{a}, {b}}, {is_regular}});
   }
+
+  template <int Nth, class G, class X, class A, class B>
+  auto gradient(const G& g, const X& x, const A& a, const B& /*b*/) const {
+    const auto at_b = make_node(*this, conjugate_transpose(a), g);
+    if constexpr (Nth == 0) return -matmul(at_b, conjugate_transpose(x));
+    else return at_b;
+  }
 };
 
 }  // namespace detail
