@@ -5,6 +5,7 @@
 #include <tuple>
 
 // What the operations' rules call.
+#include <phasor/ops/channel_pair_adjoints.hpp>
 #include <phasor/ops/edge_gain.hpp>
 #include <phasor/ops/matmul.hpp>
 #include <phasor/ops/mean.hpp>

@@ -63,7 +63,7 @@ auto spatial_covariance(const Spectrum& spectrum, const Mask& mask) {
           own != 1 && own != pairs.extent(axis) && (axis >= -3 || pairs.extent(axis) != 1))
         fail<shape_error>({"spatial_covariance: a mask of shape ", mask.shape(), " does not fit the spectrum of shape ",
                            spectrum.shape()});
-    return hermitian_matrices(pair_sums(pairs * weights), spectrum.extent(-3), 1, 1e-10);
+    return hermitian_matrices(pair_sums(map(weigh_pairs{}, pairs, weights)), spectrum.extent(-3), 1, 1e-10);
   } else {
     return refused<Mask>::see_the_error_above;
   }

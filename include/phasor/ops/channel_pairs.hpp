@@ -90,6 +90,11 @@ struct channel_pairs_op {
   pairs_evaluator<Spectrum> lower(Tables& /*tables*/, const E& e, const Spectrum& spectrum) const {
     return over_windows(e, spectrum);
   }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    return adjoint(*this, g, x);
+  }
 };
 
 // For complex elements, and few enough channels for an int to count their pairs.
@@ -112,6 +117,15 @@ auto for_each_pair(const X& x) {
   if constexpr (has_frames<node_of<Spectrum>> || has_frames<node_of<X>>) return make_node(for_each_pair_op{}, frames);
   else return unsqueeze<-2>(frames);
 }
+
+// A product, whose rule knows that the weights are broadcast along the pairs.
+struct weigh_pairs : builtin<domain::any, formulas::multiply_formula> {
+  template <int Nth, class G, class Y, class Pairs, class Weights>
+  auto gradient(const G& g, const Y& /*y*/, const Pairs& pairs, const Weights& weights) const {
+    if constexpr (Nth == 0) return g * weights;
+    else return sum<-2>(real(g * conj(pairs)), keepdims);
+  }
+};
 
 // ---- [..., frames, pairs, bins] to [..., 1, pairs, bins].
 
@@ -210,6 +224,11 @@ struct hermitian_op {
   template <class Tables, class E, class Sums, class Real = precision_t<typename E::value_type>>
   hermitian_evaluator<Sums> lower(Tables& /*tables*/, const E& /*e*/, const Sums& sums) const {
     return {{}, pairs, static_cast<Real>(of_weight), static_cast<Real>(added), {{sums}}};
+  }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& x) const {
+    return adjoint(*this, g, x);
   }
 };
 
