@@ -32,7 +32,9 @@ inline window firwin(index_t taps, const band_options& band, const window& taper
   return window{std::move(samples)};
 }
 
-/// With a symmetric Hamming window.
+/// SciPy's `firwin`: a linear-phase FIR filter of `taps` taps for `band`, with a symmetric Hamming window. Throws
+/// `shape_error` for no taps, and `argument_error` for a bad band, or for an even number of taps that must pass half
+/// the rate.
 inline window firwin(index_t taps, const band_options& band) {
   detail::require_at_least(1, taps, "firwin", "the number of taps");
   return firwin(taps, band, hamming(detail::table_size("firwin", taps), symmetry::symmetric));

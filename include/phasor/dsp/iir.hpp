@@ -10,7 +10,7 @@
 
 namespace phasor {
 
-/// Fields are only ever appended.
+/// The options of `filtfilt`. Fields are only ever appended.
 struct filtfilt_options {
   std::optional<index_t> padding{};  ///< samples of odd extension at each end; by default as many as in SciPy
 };
@@ -77,36 +77,38 @@ class iir_filter {
     padding_ = 3 * length;
   }
 
-  /// SciPy's `sosfilt`, from a vector of `section`s or of arrays of six doubles.
+  /// SciPy's `sosfilt`, from second-order sections: a vector of `section`s or of arrays of six doubles.
   template <class Row>
   explicit iir_filter(const std::vector<Row>& rows) {
     take_sections(rows);
   }
 
-  /// The same from a list in braces: `iir_filter{{{1, 2, 1, 1, -1, 0.5}, {1, 1, 0, 1, -0.5, 0}}}`.
+  /// SciPy's `sosfilt`, from second-order sections in braces:
+  /// `iir_filter{{{1, 2, 1, 1, -1, 0.5}, {1, 1, 0, 1, -0.5, 0}}}`.
   template <int Count>
   explicit iir_filter(const double (&rows)[Count][6]) {
     take_sections(rows);
   }
 
-  /// Each has a0 = 1. A filter in direct form has none.
+  /// The second-order sections, each with a0 = 1. A filter in direct form has none.
   const std::vector<section>& sections() const { return *static_cast<const std::vector<section>*>(sections_.get()); }
 
-  /// x filtered from rest along its last axis. Integers give doubles.
+  /// Filters the last axis of `x` from a zero state. The shape is kept, and integers give `double`.
   template <expression X>
   auto operator()(const X& x) const {
     return along<-1>(x);
   }
   void operator()(detail::non_array) const;  // gives advice, and does not compile
 
-  /// The `values` and the last `state`, which is [batch..., sections, 2] and means what SciPy's `zi` does. `initial` is
-  /// a number or such a state, whose batch axes may be broadcast; any other shape is a `shape_error`.
+  /// Filters the last axis of `x` from the state `initial`, and returns a `recurrence` of the `values` and the final
+  /// `state`. A state is SciPy's `zi`, with the shape [batch..., sections, 2]. `initial` is a scalar or a state whose
+  /// batch axes broadcast, and any other shape throws `shape_error`.
   template <expression X, detail::operand Initial>
   auto operator()(const X& x, const Initial& initial) const {
     return along<-1>(x, initial);
   }
 
-  /// Along another axis. Up to four sections along the frames of a transform stay in its kernel.
+  /// Filters an axis of `x` from a zero state. Along the frames of a transform, up to four sections fuse with it.
   template <int Axis, expression X>
   auto along(const X& x) const {
     using namespace detail;
@@ -119,7 +121,8 @@ class iir_filter {
     else return scanned;
   }
 
-  /// The state's batch axes are the other axes of x, in order.
+  /// Filters an axis of `x` from the state `initial`, and returns a `recurrence`. The batch axes of a state
+  /// [batch..., sections, 2] are the other axes of `x`, in order. Throws `shape_error` for a state that does not fit.
   template <int Axis, expression X, detail::operand Initial>
   auto along(const X& x, const Initial& initial) const {
     using namespace detail;

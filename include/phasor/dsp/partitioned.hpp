@@ -12,6 +12,7 @@ namespace phasor {
 template <class T, int Rank, class Length>
 class partitioned_filter {
  public:
+  /// The taps' element type.
   using value_type = T;
 
   /// The block is `fixed<N>` or an integer, and the transforms are twice as long. Throws `shape_error` if there are no
@@ -26,8 +27,9 @@ class partitioned_filter {
     responses_ = evaluate(ex, spectrum(frame(padded, block, block)));
   }
 
+  /// The number of taps.
   index_t taps() const { return taps_; }
-  /// A stream holds back less than this many samples.
+  /// The block length. A stream holds back fewer samples than this.
   index_t block() const { return block_; }
 
  private:
@@ -59,8 +61,8 @@ template <executor Executor, expression Taps, detail::transform_length Length>
 partitioned_filter(const Executor&, const Taps&, Length)
     -> partitioned_filter<detail::kept_as<Taps>, Taps::rank, Length>;
 
-/// The samples from all the pushes and the flush are the full convolution with the filter's taps. Their bits do not
-/// depend on the sizes of the chunks.
+/// Applies a `partitioned_filter` to a signal that arrives in chunks, with a latency of one block. The pushes and the
+/// flush together give the full convolution, which is bit-identical for any sizes of chunk.
 template <executor Executor, class Filter, int BatchRank = 0>
 class partitioned_stream {
   using Sample = typename Filter::value_type;
@@ -68,8 +70,9 @@ class partitioned_stream {
   static constexpr int result_batch_rank = detail::greater(BatchRank, Filter::rank - 1);
 
  public:
-  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, than the filter's block, and than
-  /// all before it, may allocate. Throws `shape_error` unless the batch broadcasts against the taps' other axes.
+  /// A stream of chunks [batch..., samples]. A push grows the buffer only if its chunk is longer than `largest_chunk`,
+  /// than the block and than all before it. Throws `shape_error` unless the batch broadcasts against the taps' other
+  /// axes.
   partitioned_stream(const Executor& ex, const Filter& filter, const shape<BatchRank>& batch = {},
                      index_t largest_chunk = 0)
       : ex_{ex},
@@ -87,8 +90,8 @@ class partitioned_stream {
     reset();
   }
 
-  /// The whole blocks that this chunk completes, which may be none, as a view that is valid until the next push or
-  /// flush. Throws `shape_error` for a chunk of another batch shape.
+  /// Takes a chunk [batch..., samples], and returns the whole blocks that it completes, which may be none. They are a
+  /// view that is valid until the next push or flush. Throws `shape_error` for another batch shape.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
     const auto signal = inputs_.gather("partitioned_stream", ex_, kept(), chunk);
@@ -99,14 +102,14 @@ class partitioned_stream {
     return result;
   }
 
-  /// The samples of the unfinished block, and the filter's ringing. The stream is then ready for another signal.
+  /// Returns the samples of the unfinished block and the filter's tail, and resets the stream.
   auto flush() {
     const auto result = convolved(kept(), waiting_ + filter_.taps() - 1);
     reset();
     return result;
   }
 
-  /// Forgets the signal.
+  /// Discards the state, for a new signal.
   void reset() {
     assign(ex_, kept_, Sample{});
     assign(ex_, spectra_, 0);

@@ -6,7 +6,8 @@
 
 namespace phasor {
 
-/// SciPy's `resample_poly`, with zeros beyond the signal's ends. Equal rates copy. Copies share their filter.
+/// A polyphase sample-rate converter, equal to SciPy's `resample_poly` with zeros beyond the signal's ends. Equal rates
+/// copy the signal. Making one designs its filter, which copies share.
 class resampler {
  public:
   /// With SciPy's filter: 20 * max(up, down) + 1 taps under a Kaiser window with beta 5. Throws `argument_error` for a
@@ -17,24 +18,25 @@ class resampler {
   /// (size - 1) / 2 is taken for its centre.
   resampler(index_t from_rate, index_t to_rate, const window& taps) : op_{planned(from_rate, to_rate, &taps)} {}
 
-  /// to_rate / from_rate in lowest terms is up() / down().
+  /// The upsampling factor: the numerator of to_rate / from_rate in lowest terms.
   index_t up() const { return op_.up; }
+  /// The downsampling factor: the denominator of to_rate / from_rate in lowest terms.
   index_t down() const { return op_.down; }
 
-  /// How many samples so many become: samples * up() / down(), rounded up.
+  /// The length of the result for this many samples: samples * up() / down(), rounded up.
   index_t length(index_t samples) const {
     detail::require_at_least(0, samples, "resampler", "the number of samples");
     return detail::ceil_div(detail::checked_size("resampler", samples, up(), op_.first_tick) - op_.first_tick, down());
   }
 
-  /// [..., samples] as [..., length(samples)]. Integers are taken as reals.
+  /// Resamples the last axis: real or complex [..., samples] to [..., length(samples)]. Integers are taken as reals.
   template <expression X>
   auto operator()(const X& x) const {
     return along<-1>(x);
   }
   void operator()(detail::non_array) const;  // gives advice, and does not compile
 
-  /// The same along any axis.
+  /// Resamples an axis, whose extent n becomes `length(n)`.
   template <int Axis, expression X>
   auto along(const X& x) const {
     constexpr int axis = detail::axis_from_end<Axis, X::rank>();
@@ -80,15 +82,16 @@ class resampler {
   detail::resampling_op op_;
 };
 
-/// The samples from all the pushes and the flush are those that the resampler gives for the whole signal, bit for bit.
-/// For samples that are not `float`, name the type in full: `resample_stream<Executor, BatchRank, complex<float>>`.
+/// Applies a `resampler` to a signal that arrives in chunks. The pushes and the flush together are bit-identical to the
+/// result for the whole signal. For samples other than `float`, name the type in full, as in
+/// `resample_stream<Executor, BatchRank, complex<float>>`.
 template <executor Executor, int BatchRank = 0, class Sample = float>
 class resample_stream {
   static_assert(detail::floating<Sample>, "phasor: a stream works in float, double or a complex type.");
 
  public:
-  /// Chunks are [batch..., samples]. Only one that is longer than `largest_chunk`, and than all before it, may
-  /// allocate.
+  /// A stream of chunks [batch..., samples]. A push grows the buffer only if its chunk is longer than `largest_chunk`
+  /// and than all before it. Throws `shape_error` for a negative `largest_chunk`.
   resample_stream(const Executor& ex, const resampler& by, const shape<BatchRank>& batch = {},
                   index_t largest_chunk = 0)
       : ex_{ex}, by_{by}, buffer_{batch}, kept_{ex, buffer_.shape_for(by.op_.taps() - 1)} {
@@ -97,8 +100,8 @@ class resample_stream {
     reset();
   }
 
-  /// The samples that this chunk completes, which may be none. They are lazy, and valid until the next push or flush.
-  /// Throws `shape_error` for a chunk of another batch shape.
+  /// Takes a chunk [batch..., samples], and returns the samples whose inputs have all arrived, which may be none. They
+  /// are lazy, and valid until the next push or flush. Throws `shape_error` for another batch shape.
   template <expression Chunk>
   auto push(const Chunk& chunk) {
     const index_t ticks = detail::checked_size("resample_stream", chunk.extent(-1), by_.up());
@@ -109,7 +112,7 @@ class resample_stream {
     return result;
   }
 
-  /// The samples that waited for input beyond the end. The stream is then ready for another signal.
+  /// Returns the samples that were held back, and resets the stream.
   auto flush() {
     const auto signal = buffer_.rows(ex_, kept_.extent(-1));
     assign(ex_, signal, kept_);
@@ -118,7 +121,7 @@ class resample_stream {
     return result;
   }
 
-  /// Forgets the signal.
+  /// Discards the state, for a new signal.
   void reset() {
     assign(ex_, kept_, Sample{});
     next_tick_ = by_.op_.first_tick;
