@@ -106,6 +106,10 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::filtfilt(x, ph::butterworth(2, {.high = 0.1}));
 #elif defined(COPIED_STATE)             // take the state by a reference
   ph::recur([](auto total, auto value) { return total += value; }, 0.0, x);
+#elif defined(GRADIENT_OF_RECUR)        // recur has no gradient
+  ph::vjp([](const auto& a) { return ph::recur(host_only_step{}, 0.0, a).values; }, x, x);
+#elif defined(GRADIENT_OF_REDUCE)       // reduce has no gradient
+  ph::grad([](const auto& a) { return ph::reduce(host_only_pair{}, 0, a); }, x);
 #elif defined(NVCC_HOST_ONLY_FUNCTOR)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::assign(ex, x, ph::map(host_only{}, x));
 #elif defined(NVCC_HOST_ONLY_EPILOGUE)  // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE

@@ -52,9 +52,9 @@ struct frame_recurrence {
 };
 
 template <class Step>
-auto missing_gradient_of_recur() {
+no_gradient missing_gradient_of_recur() {
   static_assert(has_gradient<Step>, "phasor: recur has no gradient, so put stop_gradient() around its results.");
-  return refused<Step>::see_the_error_above;
+  return {};
 }
 
 // Its operands are the initial state and the inputs.

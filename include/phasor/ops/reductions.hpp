@@ -165,10 +165,10 @@ auto extremum(const char* operation, const X& x, Keep choice) {
 }
 
 template <class F>
-auto missing_gradient_of_reduce() {
+no_gradient missing_gradient_of_reduce() {
   static_assert(has_gradient<F>,
                 "phasor: reduce has no gradient, so use sum, mean, min or max, or put stop_gradient() around it.");
-  return refused<F>::see_the_error_above;
+  return {};
 }
 
 template <class F, class V>
