@@ -4,6 +4,7 @@
 #pragma once
 #include <phasor/autodiff/tape.hpp>
 #include <phasor/ops/frame.hpp>
+#include <phasor/ops/gather.hpp>
 
 namespace phasor::detail {
 
@@ -35,6 +36,9 @@ inline constexpr axis_set unit_axes<node<view_op<insert_map<Axis>>, Operand>> =
 template <int Axis, class Operand>
 inline constexpr axis_set unit_axes<node<view_op<remove_map<Axis>>, Operand>> =
     spliced(unit_axes<Operand>, -1 - Axis, 1, 0) | ~last_axes(Operand::rank - 1);
+template <int Axis, class Operand, class Places>
+inline constexpr axis_set unit_axes<node<gather_op<Axis>, Operand, Places>> =
+    (unit_axes<Operand> | axis_bit(Axis)) & unit_axes<Places>;
 
 // Whether E's rows are frames or their transforms. Those are taken to be longer than one element, so that a window
 // hides no broadcast.

@@ -7,6 +7,7 @@
 #pragma once
 #include <phasor/autodiff/inputs.hpp>
 #include <phasor/expr/choice.hpp>
+#include <phasor/expr/view.hpp>
 #include <phasor/plan/sharing.hpp>
 
 namespace phasor::detail {
@@ -125,6 +126,12 @@ using common_place = place_in<type_list<E, std::conditional_t<is_tiled<frames_of
 
 // ---- Recording.
 
+template <class E>
+inline constexpr bool is_choice_of_views = false;
+template <class Fast, class General, class Operand>
+inline constexpr bool
+    is_choice_of_views<node<choice_op, node<view_op<Fast>, Operand>, node<view_op<General>, Operand>>> = true;
+
 template <int Level, class Step>
 struct named_step : shared_step<Step> {
   static constexpr int level = Level;
@@ -154,7 +161,10 @@ class recorder {
       const auto value = values_.reference_to<Place>(e);
       return leaf_step<std::remove_const_t<decltype(value)>>{value};
     } else if constexpr (choice_node<E>) {
-      return record_operand<Place, E::arity - 1>(e, names...);  // the general formula
+      // A fast formula may have no gradient, unless it is a view: a reshape that keeps frames in their kernel.
+      constexpr bool takes_fast = Guesses && is_choice_of_views<E>;
+      if (takes_fast && !e.op.fast_holds) throw shape_error{"vjp: the sizes are not the usual ones"};
+      return record_operand<Place, (takes_fast ? 0 : E::arity - 1)>(e, names...);
     } else if constexpr (let_node<E>) {
       const auto& step = values_.keep(record_operand<Place, 0>(e, names...));
       using Name = named_step<Op::level, std::remove_cvref_t<decltype(step)>>;

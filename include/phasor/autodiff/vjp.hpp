@@ -22,8 +22,9 @@ template <class Formula, int Input, bool Guesses, class Result, class G, class..
 auto attempted_gradient(type_list<Inputs...> /*types*/, const pack<Inputs...>& inputs, const Result& result,
                         const G& g) {
   tape_values values;
-  const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
   const auto gradient = [&] {
+    const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
+    if (values.are_ambiguous()) throw shape_error{"vjp: two transforms of one type differ"};
     const auto open = backward_pass<Input, Guesses>{values}(tape, g);
     using Open = std::remove_const_t<decltype(open)>;
     if constexpr (std::is_same_v<Open, no_gradient>)
@@ -32,7 +33,7 @@ auto attempted_gradient(type_list<Inputs...> /*types*/, const pack<Inputs...>& i
   };
   std::optional<decltype(gradient())> found;
   try {
-    if (!values.are_ambiguous()) found.emplace(gradient());
+    found.emplace(gradient());
   } catch (const shape_error&) {
     if (!Guesses) throw;
   }
