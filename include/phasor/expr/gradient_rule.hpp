@@ -26,12 +26,13 @@ concept has_rule = requires(const Operation& op, const Arguments&... all) { op.t
 template <class Operation>
 inline constexpr bool has_gradient = false;
 
+// It has a type, so that the rules that call it give no errors of their own.
 template <class Operation>
-auto missing_gradient() {
+no_gradient missing_gradient() {
   static_assert(
       has_gradient<Operation>,
       "phasor: the operation that the compiler names here has no gradient, so put stop_gradient() around it.");
-  return refused<Operation>::see_the_error_above;
+  return {};
 }
 
 }  // namespace phasor::detail
