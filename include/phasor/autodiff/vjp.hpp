@@ -2,6 +2,7 @@
 #pragma once
 #include <phasor/autodiff/backward.hpp>
 #include <phasor/autodiff/closing.hpp>
+#include <phasor/ops/stop_gradient.hpp>
 #include <tuple>
 
 // What the operations' rules call.
@@ -94,19 +95,6 @@ auto seed_for(const Result& result, const G& g) {
   }
 }
 
-struct constant_for_gradients : builtin_functor {
-  static constexpr const char* name = "stop_gradient";
-
-  template <class T>
-  PHASOR_DETAIL_INLINE T operator()(const T& value) const {
-    return value;
-  }
-  template <int Nth, class... Unused>
-  no_gradient gradient(const Unused&... /*unused*/) const {
-    return {};
-  }
-};
-
 }  // namespace detail
 
 /// The vector-Jacobian product: given the gradient of a loss at `formula(inputs...)`, a `std::tuple` of the gradients
@@ -134,12 +122,6 @@ auto grad(const Formula& formula, const Inputs&... inputs) {
     return seed_for(result, make_node(scalar_op<real_t<Result>, false>{1}));
   };
   return gradients(formula, seed, std::make_integer_sequence<int, sizeof...(Inputs)>{}, as_input(inputs)...);
-}
-
-/// x, which `vjp` and `grad` take for a constant, like PyTorch's `detach`.
-template <expression X>
-auto stop_gradient(const X& x) {
-  return map(detail::constant_for_gradients{}, x);
 }
 
 }  // namespace phasor

@@ -1,9 +1,9 @@
 // Variances and normalisations, as compositions of reductions.
 #pragma once
-#include <phasor/autodiff/vjp.hpp>
 #include <phasor/expr/let.hpp>
 #include <phasor/ops/mean.hpp>
 #include <phasor/ops/spread.hpp>
+#include <phasor/ops/stop_gradient.hpp>
 
 namespace phasor {
 namespace detail {
