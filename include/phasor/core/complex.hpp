@@ -7,8 +7,18 @@
 #include <type_traits>
 
 namespace phasor {
+namespace detail {
 
-template <std::floating_point T>
+// A real number that carries its derivatives: see core/dual.hpp.
+template <class T>
+inline constexpr bool is_dual = false;
+
+template <class T>
+concept complex_part = std::floating_point<T> || is_dual<T>;
+
+}  // namespace detail
+
+template <detail::complex_part T>
 struct complex;
 
 namespace detail {
@@ -38,15 +48,15 @@ struct imaginary_unit {};
 inline constexpr imaginary_unit j{};
 
 /// A number whose real part is known to be zero.
-template <std::floating_point T>
+template <detail::complex_part T>
 struct imaginary {
   T im;  ///< the imaginary part
 };
 
 /// A complex number of `float` or `double` for host and device code, laid out as `std::complex` and aligned to its
 /// size. A product is four multiply-adds, so infinities are not recovered from NaN.
-template <std::floating_point T>
-struct alignas(2 * sizeof(T)) complex {
+template <detail::complex_part T>
+struct alignas(detail::is_dual<T> ? alignof(T) : 2 * sizeof(T)) complex {
   /// The type of each part.
   using value_type = T;
   T re, im;  ///< the real and imaginary parts
@@ -61,8 +71,12 @@ struct alignas(2 * sizeof(T)) complex {
   PHASOR_DETAIL_INLINE constexpr complex(imaginary<U> z) : re{0}, im{static_cast<T>(z.im)} {}
   /// From another precision. The conversion is explicit if it narrows.
   template <class U>
-  PHASOR_DETAIL_INLINE constexpr explicit(sizeof(U) > sizeof(T)) complex(complex<U> z)
+  PHASOR_DETAIL_INLINE constexpr explicit(sizeof(U) > sizeof(T) || detail::is_dual<U>) complex(complex<U> z)
       : re{static_cast<T>(z.re)}, im{static_cast<T>(z.im)} {}
+  /// Internal: from a plain number, while a functor is differentiated.
+  template <class U>
+    requires detail::is_dual<T> && std::is_arithmetic_v<U>
+  PHASOR_DETAIL_INLINE constexpr complex(U real) : re{real}, im{0} {}
 
   /// From a standard, CCCL, Thrust or cuFFT complex number of the same precision.
   template <detail::foreign_complex<T> C>
@@ -174,11 +188,17 @@ PHASOR_DETAIL_INLINE constexpr auto from_parts(Re re, Im im) {
 template <class A, class B>
 concept nonreal_operands = number<A> && number<B> && (nonreal<A> || nonreal<B>);
 
+// The dual number that A or B is made of, or else Plain.
+template <class Plain, class A, class B = A>
+using dual_or_t = std::conditional_t<is_dual<precision_t<A>>, precision_t<A>,
+                                     std::conditional_t<is_dual<precision_t<B>>, precision_t<B>, Plain>>;
+
 // A complex operand keeps its precision against any other kind, so that `z * 0.5` stays in float.
 template <class A, class B>
 using mixed_precision_t =
-    std::conditional_t<full_complex<A> == full_complex<B>, widest_t<precision_t<A>, precision_t<B>>,
-                       precision_t<std::conditional_t<full_complex<A>, A, B>>>;
+    dual_or_t<std::conditional_t<full_complex<A> == full_complex<B>, widest_t<precision_t<A>, precision_t<B>>,
+                                 precision_t<std::conditional_t<full_complex<A>, A, B>>>,
+              A, B>;
 
 template <int Sign, class A, class B, class P = mixed_precision_t<A, B>>
 PHASOR_DETAIL_INLINE constexpr auto signed_sum(A a, B b) {
@@ -255,7 +275,8 @@ PHASOR_DETAIL_INLINE constexpr auto operator/(A a, B b) {
   using P = detail::mixed_precision_t<A, B>;
   const complex<P> z{detail::in_precision<P>(b)};
   if constexpr (detail::full_complex<B>) {
-    return detail::quotient(complex<P>{detail::in_precision<P>(a)}, z);
+    using detail::quotient;  // dual numbers have their own
+    return quotient(complex<P>{detail::in_precision<P>(a)}, z);
   } else if constexpr (detail::nonreal<B>) {
     return a * imaginary<P>{-1} / z.im;
   } else if constexpr (detail::full_complex<A>) {

@@ -14,7 +14,7 @@ constexpr std::uint32_t chosen_bits(bool condition, std::uint32_t a, std::uint32
 
 // condition ? a : b, for a loop that the host should vectorise.
 template <class Real>
-PHASOR_DETAIL_INLINE Real chosen(bool condition, Real a, Real b) {
+PHASOR_DETAIL_INLINE constexpr Real chosen(bool condition, Real a, Real b) {
 #ifndef __CUDA_ARCH__
   if constexpr (std::is_same_v<Real, float>)
     return std::bit_cast<float>(

@@ -1,12 +1,13 @@
 // Elementwise application of a functor, with broadcasting.
 #pragma once
-#include <phasor/expr/gradient_rule.hpp>
 #include <phasor/expr/weak.hpp>
+#include <phasor/ops/dual_gradient.hpp>
 
 namespace phasor {
 namespace detail {
 
-// The base of phasor's own functors. They have a `name` for error messages.
+// The base of phasor's own functors. They have a `name` for error messages, and either a `gradient` rule or
+// `takes_duals`, with which they are differentiated as a user's functor is.
 struct builtin_functor {};
 
 template <class F>
@@ -39,6 +40,8 @@ struct map_op {
   template <int Nth, class... Arguments>
   auto gradient(const Arguments&... arguments) const {
     if constexpr (has_rule<F, Nth, Arguments...>) return functor.template gradient<Nth>(arguments...);
+    else if constexpr (fixes_precision || requires { F::takes_duals; })
+      return gradient_by_duals<Nth>(functor, arguments...);
     else return missing_gradient<F>();
   }
 };
@@ -72,7 +75,11 @@ concept operands_of_expression = (operand<T> && ...) && (expression<T> || ...);
 
 }  // namespace detail
 
-/// functor(a[i], b[i], ...) at each position i. Each operand is evaluated once, however often the functor uses it.
+/// `functor(a[i], b[i], ...)` at each position i. The operands are expressions or numbers, and broadcast as in NumPy;
+/// if they cannot, this throws a `shape_error`. Each is evaluated once, however often the functor uses it.
+///
+/// The functor must be trivially copyable, with a `const` call operator marked `PHASOR_HOST_DEVICE`. If that operator
+/// is a template, `vjp` and `grad` can differentiate it.
 template <class F, class... Operands>
   requires detail::operands_of_expression<Operands...>
 auto map(const F& functor, const Operands&... operands) {
