@@ -24,6 +24,11 @@ struct difference : builtin_functor {
     if constexpr (std::is_same_v<T, bool>) return later != earlier;
     else return wrapping_subtract(later, earlier);
   }
+  template <int Nth, class G, class... Unused>
+  auto gradient(const G& g, const Unused&... /*unused*/) const {
+    if constexpr (Nth == 0) return g;
+    else return -g;
+  }
 };
 
 // Differences of differences, in NumPy's order. Binomial weights would lose a small signal on a large offset.
@@ -67,6 +72,10 @@ struct periods_to_add : builtin_functor {
     if (stays) return 0;
     const Real rest = std::fmod(shifted, whole), wrapped = (rest < 0 ? rest + whole : rest) - half;
     return std::rint(((wrapped == -half && jump > 0 ? half : wrapped) - jump) / whole);
+  }
+  template <int Nth, class... Unused>
+  no_gradient gradient(const Unused&... /*unused*/) const {
+    return {};
   }
 };
 

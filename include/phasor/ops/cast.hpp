@@ -27,6 +27,11 @@ struct from_pair : builtin_functor {
   PHASOR_DETAIL_INLINE complex<Real> operator()(Real re, Real im) const {
     return {re, im};
   }
+  template <int Nth, class G, class... Unused>
+  auto gradient(const G& g, const Unused&... /*unused*/) const {
+    if constexpr (Nth == 0) return real(g);
+    else return imag(g);
+  }
 };
 
 struct to_pair : builtin_functor {
@@ -35,6 +40,10 @@ struct to_pair : builtin_functor {
   template <class Z>
   PHASOR_DETAIL_INLINE auto operator()(Z z, index_t part) const {
     return part == 0 ? full(z).re : full(z).im;
+  }
+  template <int Nth, class G, class Y, class Z, class Part>
+  auto gradient(const G& g, const Y& /*y*/, const Z& /*z*/, const Part& part) const {
+    return where(part == 0, g, j * g);
   }
 };
 
@@ -80,7 +89,8 @@ auto unpaired(const node<memory_op<Z, Rank, Known>>& e) {
 
 }  // namespace detail
 
-/// Each element as a T. Reals become integers toward zero, saturating, with NaN as 0.
+/// Each element of an expression, or a number, as a T: `bool`, an integer, a real or a complex type. Reals become
+/// integers toward zero, saturating, with NaN as 0. A cast that would drop an imaginary part does not compile.
 template <class T, detail::operand X>
 auto cast(const X& x) {
   using From = detail::value_of<X>;
@@ -93,7 +103,8 @@ auto cast(const X& x) {
   else return map(detail::convert_to<T>{}, x);
 }
 
-/// Real [..., 2] as complex [...]. Over a tensor or view it is the same memory.
+/// `float` or `double` pairs [..., 2] as complex [...]. Over a tensor or view it is the same memory. Throws a
+/// `shape_error` if the last extent is not 2, and an `argument_error` if pairs in memory are not adjacent and aligned.
 template <expression X>
 auto view_as_complex(const X& x) {
   static_assert(std::floating_point<detail::value_of<X>>, "phasor: view_as_complex takes float or double elements.");
@@ -102,7 +113,7 @@ auto view_as_complex(const X& x) {
   return detail::paired(detail::as_node(x));
 }
 
-/// Complex [...] as real [..., 2]. Over a tensor or view it is the same memory.
+/// Complex [...] as real [..., 2], with the real part first. Over a tensor or view it is the same memory.
 template <expression Z>
 auto view_as_real(const Z& z) {
   static_assert(detail::nonreal<detail::value_of<Z>>, "phasor: view_as_real takes complex elements.");

@@ -40,6 +40,9 @@ concept compares = std::is_same_v<decltype(Formula::apply(0.0, 0.0)), bool>;
 template <class Formula>
 inline constexpr error_growth growth_in_formula = error_growth::magnified;
 
+template <class Formula, int Nth, class... Arguments>
+concept has_formula_rule = requires(const Arguments&... all) { gradient_of(Formula{}, constant<Nth>{}, all...); };
+
 // Formula::apply over arguments of one precision.
 template <domain Domain, class Formula>
 struct builtin : builtin_functor {
@@ -58,7 +61,7 @@ struct builtin : builtin_functor {
 
   template <int Nth, class... Arguments>
   auto gradient(const Arguments&... arguments) const {
-    if constexpr (requires { gradient_of(Formula{}, constant<Nth>{}, arguments...); })
+    if constexpr (has_formula_rule<Formula, Nth, Arguments...>)
       return gradient_of(Formula{}, constant<Nth>{}, arguments...);
     else return missing_gradient<Formula>();
   }
