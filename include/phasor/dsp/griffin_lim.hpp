@@ -4,7 +4,7 @@
 
 #include <phasor/dsp/stft.hpp>
 #include <phasor/math/random.hpp>
-#include <phasor/ops/functions.hpp>
+#include <phasor/ops/dual_functions.hpp>
 
 namespace phasor {
 
@@ -21,6 +21,7 @@ namespace detail {
 // A bin with its own phase and another's magnitude. As in torchaudio, one fainter than 1e-16 fades to nothing.
 struct with_magnitude : builtin_functor {
   static constexpr const char* name = "griffin_lim";
+  static constexpr bool takes_duals = true;
 
   template <class Real>
   PHASOR_DETAIL_INLINE complex<Real> operator()(complex<Real> bin, Real magnitude) const {

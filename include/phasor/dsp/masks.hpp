@@ -4,6 +4,7 @@
 #include <phasor/core/host_math.hpp>
 #include <phasor/dsp/filters.hpp>
 #include <phasor/math/statistics.hpp>
+#include <phasor/ops/dual_functions.hpp>
 #include <phasor/ops/recur.hpp>
 
 namespace phasor {
@@ -51,12 +52,14 @@ struct share_of_sum {
   static constexpr Real binary_from = 1e30F;  // such an exponent leaves nothing of any ratio below 1
   Real exponent, in_silence;
 
-  PHASOR_HOST_DEVICE Real operator()(Real target, Real other) const {
+  template <class A, class B, class T = dual_or_t<Real, A, B>>
+  PHASOR_HOST_DEVICE T operator()(A of_target, B of_other) const {
+    const auto target = static_cast<T>(of_target), other = static_cast<T>(of_other);
     if (exponent >= binary_from) return target > other;
     if (target == 0 && other == 0) return in_silence;
     const bool weaker = target < other;
-    const Real ratio = (weaker ? target : other) / (weaker ? other : target);
-    const Real power = exponent == 2 ? ratio * ratio : std::pow(ratio, exponent);
+    const T ratio = (weaker ? target : other) / (weaker ? other : target);
+    const T power = exponent == 2 ? ratio * ratio : std::pow(ratio, exponent);
     return (weaker ? power : 1) / (1 + power);
   }
 };
