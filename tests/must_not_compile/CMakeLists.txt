@@ -8,6 +8,8 @@ add_library(no_mistake OBJECT ${source})
 target_compile_definitions(no_mistake PRIVATE PHASOR_TEST_EMULATOR)
 target_precompile_headers(no_mistake PRIVATE ../support/executor.hpp)
 set(header ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/no_mistake.dir/cmake_pch.hxx)
+# GCC silently ignores a precompiled header that was built with other macros.
+set(macros "-D$<JOIN:$<TARGET_PROPERTY:no_mistake,COMPILE_DEFINITIONS>,$<SEMICOLON>-D>")
 
 file(STRINGS ${source} mistakes REGEX "^#(el)?if defined")
 foreach(line IN LISTS mistakes)
@@ -15,7 +17,7 @@ foreach(line IN LISTS mistakes)
   set(mistake ${CMAKE_MATCH_1})
   set(expected "${CMAKE_MATCH_2}")
   if(NOT mistake MATCHES "^NVCC_")
-    set(command ${CMAKE_CXX_COMPILER} ${flags} -DPHASOR_TEST_EMULATOR -include ${header} -fsyntax-only
+    set(command ${CMAKE_CXX_COMPILER} ${flags} ${macros} -include ${header} -fsyntax-only
                 -Werror=deprecated-declarations)
     set(most_lines $<$<STREQUAL:${CMAKE_CXX_COMPILER_ID},GNU>:30>)
   elseif(CMAKE_CUDA_COMPILER)
