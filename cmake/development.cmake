@@ -2,6 +2,7 @@
 
 option(PHASOR_REQUIRE_GPU "Make GPU tests fail, rather than skip, when there is no GPU" OFF)
 set(PHASOR_GPU_LAUNCHER "" CACHE STRING "A command to put before each GPU test, such as srun or compute-sanitizer")
+option(PHASOR_HURRY_CASES "Under a launcher, leave nvcc's slowest optimisations out of tests/cases" OFF)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
