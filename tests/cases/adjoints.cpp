@@ -198,6 +198,26 @@ TEST_CASE_FIXTURE(products, "folded margins are complete before the work that fo
   CHECK((ph::explain(step).kernels == 1 && ph::explain(step).scratch_bytes == 0));
 }
 
+TEST_CASE_FIXTURE(products, "the terms of a sum of adjoints wait in the destination, if nothing reads that") {
+  const auto term = [&](index_t hop) {
+    const ph::framing framing{ph::fixed<16>, {.hop = hop, .convention = ph::convention::torch}};
+    const ph::shape spectra{2, framing.frames(100), 9};
+    return ph::stft_adjoint(make_sample<ph::complex<double>>(ex, random, spectra).tensor, framing, 100);
+  };
+  const auto a = term(3), b = term(4), c = term(5);
+  const auto values = [&](const auto& e) { return exact(ph::to_vector(ex, e)); };
+  const auto plus = [](const reference::row& x, const reference::row& y) { return zip(x, y, std::plus{}); };
+
+  CHECK(error_of(ex, a + b + c, plus(plus(values(a), values(b)), values(c))) < tolerance<double>);
+  CHECK((ph::explain(a + b + c).kernels == 3 && ph::explain(a + b + c).scratch_bytes == 0));
+  CHECK(error_of(ex, a + a, plus(values(a), values(a))) == 0);
+  CHECK(ph::explain(a + a).kernels == 1);
+
+  const ph::tensor<double, 2> total = ph::evaluate(ex, c);
+  ph::assign(ex, total, a + (total + b));
+  CHECK(error_of(ex, total, plus(values(a), plus(values(c), values(b)))) < tolerance<double>);
+}
+
 TEST_CASE_FIXTURE(products, "fold_margins adds to the middle what the margins copied") {
   using enum ph::pad_mode;
   for (const auto mode : {constant, reflect, symmetric, edge, wrap})

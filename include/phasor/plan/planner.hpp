@@ -15,6 +15,7 @@
 #include <phasor/plan/row_planner.hpp>
 #include <phasor/plan/tied_results.hpp>
 #include <phasor/plan/time_planner.hpp>
+#include <phasor/plan/waiting_terms.hpp>
 
 namespace phasor::detail {
 
@@ -159,9 +160,48 @@ class planner {
       const Place& place = shared_.add(shared_values::everywhere, value, Place{to.op.data, to.op.strides});
       plan(destination_of(to), e);
       shared_.forget(place);
+    } else if constexpr (joins_sinks<E, fuses>) {
+      plan_terms(to, e, !reads_from(to, e));
     } else {
       plan(destination_of(to), e);
     }
+  }
+
+  // A term waits in the destination if that `is_free` and fits it, and otherwise in scratch.
+  template <class Leaf, class E>
+  void plan_terms(const Leaf& to, const E& e, bool is_free) {
+    if constexpr (joins_sinks<E, fuses>) {
+      const auto& term = waiting_term<fuses>(e);
+      using Term = std::remove_cvref_t<decltype(term)>;
+      using V = stored_t<typename Term::value_type>;
+      memory_op<V, Term::rank> place{nullptr, term.shape(), {}, {}, {}};
+      using Rest = decltype(with_term_in<fuses>(make_node(place), e));
+      if constexpr (may_share_sink<Term, Rest, fuses>)
+        if (shares_sink<fuses>(term, with_term_in<fuses>(make_node(place), e))) return plan(destination_of(to), e);
+
+      constexpr reason why{"another term", "ends a kernel too"};
+      bool fits = false;
+      if constexpr (Term::rank == Leaf::rank && std::is_same_v<V, element_t<Leaf>>) {
+        fits = is_free && term.shape() == to.shape() && !is_stored(term);
+        place.data = to.op.data, place.strides = to.op.strides;
+      }
+      if (fits) {
+        const earlier_stages nested{*this};
+        plan_terms(make_node(place), term, true);
+        if constexpr (explains) backend_.note_in_place(description_of<Term>(), why);
+      } else {
+        const auto array = stored(term, why);
+        place.data = array.data, place.strides = array.strides;
+      }
+      plan_terms(to, shared_.storage().keep(with_term_in<fuses>(make_node(place), e)), is_free && !fits);
+    } else {
+      plan(destination_of(to), e);
+    }
+  }
+
+  template <class E>
+  bool is_stored(const E& e) const {
+    return shared_.find<strided<stored_t<typename E::value_type>, E::rank>>(shared_values::everywhere, e) != nullptr;
   }
 
   template <bool IsUsers, int Rank, class... T, class E, class Whole>
