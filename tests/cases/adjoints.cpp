@@ -229,6 +229,22 @@ TEST_CASE_FIXTURE(products, "fold_margins adds to the middle what the margins co
           });
 }
 
+TEST_CASE_FIXTURE(products, "the adjoints of padding have gradients of their own") {
+  const auto check_vjp = [&]<class T, int Rank>(T /*element*/, const ph::shape<Rank>& shape, const auto& formula) {
+    check<T>(shape, formula,
+             [&](const auto& g) { return std::get<0>(ph::vjp(formula, g, ph::tensor<T, Rank>{ex, shape})); });
+  };
+  for (const auto mode : {ph::pad_mode::constant, ph::pad_mode::reflect}) {
+    const ph::framing framing{15, {.hop = 4, .pad_mode = mode}};
+    const auto map = ph::pad(ph::iota(20), 5, 5, mode).op.map;
+    check_vjp(ph::complex<double>{}, ph::shape{2, framing.frames(50), 8},
+              [&](const auto& G) { return ph::stft_adjoint(G, framing, 50); });
+    check_vjp(0.0, ph::shape{2, 30}, [&](const auto& g) {
+      return ph::detail::pad_adjoint(map, g) + ph::fold_margins(ph::slice(g, 0, 5), ph::slice(g, 9, 14), 20, mode);
+    });
+  }
+}
+
 TEST_CASE_FIXTURE(products, "each is one kernel with no scratch, unless the margins wrap") {
   const ph::tensor<ph::complex<double>, 3> G{ex, {2, 101, 9}};
   const ph::framing zeros{ph::fixed<16>, {.hop = 4}},

@@ -75,6 +75,11 @@ struct pad_adjoint_op {
   pad_adjoint_evaluator<Axis, Operand> lower(Tables& /*tables*/, const E& /*e*/, const Operand& padded) const {
     return {padding, copies().begin, copies().end, {{padded}}};
   }
+
+  template <int Nth, class G, class Y, class X>
+  auto gradient(const G& g, const Y& /*y*/, const X& /*padded*/) const {
+    return view_through(padding, g);
+  }
 };
 
 // An overlap-add and then that adjoint, as one operation that can end the kernel of its frames.
@@ -99,6 +104,11 @@ struct folded_sum_op {
   template <class Tables, class E, class Frames>
   auto lower(Tables& tables, const E& e, const Frames& frames) const {
     return adjoint.lower(tables, e, sum.lower(tables, e, frames));
+  }
+
+  template <int Nth, class G, class Y, class Frames>
+  auto gradient(const G& g, const Y& y, const Frames& frames) const {
+    return sum.gradient<Nth>(view_through(adjoint.padding, g), y, frames);
   }
 
   // A sink can fold margins that are shorter than a frame and mirror the signal once, or repeat its ends.
@@ -210,6 +220,7 @@ struct margins_evaluator : no_runs<margins_evaluator<V, Head, Tail>> {
 
 // Its operands are the two margins, of equal length, and its result is as long as the signal between them.
 struct margins_op {
+  static constexpr bool never_broadcasts = true;
   static constexpr const char* name = "fold_margins";
   static constexpr footprint needs{.axes = 1, .operands = reads::elsewhere};
   template <class Head, class Tail>
@@ -228,12 +239,20 @@ struct margins_op {
                                                               const Tail& tail) const {
     return {{}, padding, padding.before, {{head}, {tail}}};
   }
+
+  template <int Nth, class G, class Y, class Head, class Tail>
+  auto gradient(const G& g, const Y& /*y*/, const Head& head, const Tail& /*tail*/) const {
+    const index_t margin = padding.before, start = Nth == 0 ? 0 : margin + padding.length;
+    return pad_to(pad_to(view_through(padding, g), margin, {.before = -start}), head.extent(-1));
+  }
 };
 
 }  // namespace detail
 
 /// What the margins add to the gradient of `pad(x, margin, margin, mode)`, for an x of this length along the last axis.
 /// `head` and `tail` are the gradients at the two margins, and each element goes back to the sample that it copied.
+/// They are [..., margin] and the result [..., length]. Throws a `shape_error` if their shapes differ or the length is
+/// negative.
 template <expression Head, expression Tail>
 auto fold_margins(const Head& head, const Tail& tail, index_t length, pad_mode mode) {
   using namespace detail;
