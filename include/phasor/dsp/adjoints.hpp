@@ -22,13 +22,15 @@ inline fft_norm opposite(fft_norm norm) {
 
 }  // namespace detail
 
-/// Of `rfft(x, n, norm)`: [..., n / 2 + 1] to real [..., n].
+/// The adjoint of `rfft<Axis>(x, n, norm)` for an x of n samples. It takes a gradient [..., n / 2 + 1] to real [...,
+/// n]. Throws a `shape_error` if n is below 1.
 template <int Axis = -1, expression G, detail::transform_length Length>
 auto rfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
   return irfft<Axis>(detail::weighed_bins<Axis>(gradient, n, 0.5), n, detail::opposite(norm));
 }
 
-/// Of `irfft(X, n, norm)`: real [..., n] to [..., n / 2 + 1].
+/// The adjoint of `irfft<Axis>(X, n, norm)` for an X of n / 2 + 1 bins. It takes a real gradient [..., n] to
+/// [..., n / 2 + 1]. Throws a `shape_error` if n is below 1.
 template <int Axis = -1, expression G, detail::transform_length Length>
 auto irfft_adjoint(const G& gradient, Length n, fft_norm norm = fft_norm::backward) {
   return detail::weighed_bins<Axis>(rfft<Axis>(gradient, n, detail::opposite(norm)), n, 2);
@@ -44,13 +46,16 @@ auto to_bins_adjoint(const G& gradient, Length n_fft) {
 
 }  // namespace detail
 
-/// Of `frame(x, width, hop)`: [..., frames, width] to [..., samples].
+/// The adjoint of `frame(x, width, hop)` for an x of so many samples. It takes a gradient [..., frames, width] to
+/// [..., samples]. Throws a `shape_error` if the hop is below 1 or `samples` is negative.
 template <expression G>
 auto frame_adjoint(const G& gradient, index_t hop, index_t samples) {
   return overlap_add(gradient, hop, {.length = samples});
 }
 
-/// Of `overlap_add(x, hop, {.offset = offset})`: [..., samples] to [..., frames, width].
+/// The adjoint of `overlap_add(x, hop, {.offset = offset})`. It takes a gradient [..., samples] to [..., frames,
+/// width], the shape of x. Throws a `shape_error` if the hop or the width is below 1, or `frames` or `offset` is
+/// negative.
 template <expression G>
 auto overlap_add_adjoint(const G& gradient, index_t hop, index_t frames, index_t width, index_t offset = 0) {
   using namespace detail;
@@ -61,15 +66,16 @@ auto overlap_add_adjoint(const G& gradient, index_t hop, index_t frames, index_t
   return frame(pad_to(gradient, spanned_length(frames, width, hop), {.before = offset}), width, hop);
 }
 
-/// Of `overlap_add(x, by, {.offset = offset})`.
+/// The adjoint of `overlap_add(x, by, {.offset = offset})`. It takes a gradient [..., samples] to [..., frames, width],
+/// where the width is the window's. Throws a `shape_error` if `frames` or `offset` is negative.
 template <expression G>
 auto overlap_add_adjoint(const G& gradient, const synthesis_window& by, index_t frames, index_t offset = 0) {
   const auto edges = by.edge_gain<real_t<G>>(frames, offset, gradient.extent(-1));
   return overlap_add_adjoint(gradient * edges, by.hop(), frames, by.weights().size(), offset) * by.weights();
 }
 
-/// Of `istft` of this many frames: [..., samples] to [..., frames, bins]. A complex gradient, or `two_sided`, stands
-/// for the two-sided `istft`.
+/// The adjoint of `istft` of so many frames. It takes a gradient [..., samples] to [..., frames, bins]. A complex
+/// gradient, or `two_sided`, stands for the two-sided `istft`. Throws what `istft` would for this framing and length.
 template <expression G, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames, Sides /*sides*/ = {}) {
   const detail::frame_plan& plan = detail::framing_access::plan(by);
@@ -80,7 +86,8 @@ auto istft_adjoint(const G& gradient, const framing<N>& by, index_t frames, Side
   else return irfft_adjoint(framed, by.n_fft());
 }
 
-/// Of `stft` of this many samples: [..., frames, bins] to [..., samples], which is real unless `two_sided`.
+/// The adjoint of `stft` of so many samples. It takes a gradient [..., frames, bins] to [..., samples], which is real
+/// unless `two_sided`. Throws a `shape_error` if `stft` would refuse that length or give other frames or bins.
 template <expression G, index_t N, detail::sides_choice Sides = detail::one_sided>
 auto stft_adjoint(const G& gradient, const framing<N>& by, index_t samples, Sides /*sides*/ = {}) {
   using namespace detail;

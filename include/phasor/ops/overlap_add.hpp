@@ -7,7 +7,7 @@
 
 namespace phasor {
 
-/// Which part of the sum to keep.
+/// Which part of the sum `overlap_add` keeps.
 struct overlap_add_options {
   index_t offset = 0;               ///< samples dropped from the start
   std::optional<index_t> length{};  ///< zeros follow the last frame; by default, all that is left
@@ -164,14 +164,16 @@ Sum continuing(Sum sum, const overlap_history& history) {
 
 }  // namespace detail
 
-/// [..., frames, width] as [..., (frames - 1) * hop + width]. Each sample is summed in frame order.
+/// The sum of frames that start `hop` samples apart: [..., frames, width] as [..., (frames - 1) * hop + width], or the
+/// part of that which `options` names. Each sample is summed in frame order. Throws a `shape_error` if the hop is below
+/// 1, or the offset or the length is negative.
 template <expression Frames>
 auto overlap_add(const Frames& frames, index_t hop, const overlap_add_options& options = {}) {
   return detail::overlap_added(detail::as_node(frames), hop, options, detail::no_envelope{});
 }
 
 /// The first `hop` samples of each frame, end to end: [..., frames, width] as [..., frames * hop], or so long a part of
-/// it.
+/// it. Throws a `shape_error` if the hop is below 1 or above the width, or the length is negative.
 template <expression Frames>
 auto overlap_save(const Frames& frames, index_t hop, std::optional<index_t> length = {}) {
   using namespace detail;
