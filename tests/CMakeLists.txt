@@ -103,7 +103,7 @@ phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft strea
                  HOST docs/benchmarking.cpp docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
-phasor_add_cases(speech ctc features ragged HOST unit/speech.cpp)
+phasor_add_cases(speech ctc features ragged stft_loss HOST unit/speech.cpp)
 phasor_add_cases(filters complex_signals iir resampling)
 phasor_add_cases(indexed gathers gradient_views matrices medians sorting)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise

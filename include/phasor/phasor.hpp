@@ -30,6 +30,7 @@
 #include <phasor/dsp/resampler.hpp>
 #include <phasor/dsp/speech_presets.hpp>
 #include <phasor/dsp/stft.hpp>
+#include <phasor/dsp/stft_loss.hpp>
 #include <phasor/dsp/stft_stream.hpp>
 #include <phasor/dsp/usage.hpp>
 #include <phasor/exec/assign.hpp>
