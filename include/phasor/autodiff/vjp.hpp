@@ -7,6 +7,7 @@
 
 // What the operations' rules call.
 #include <phasor/ops/channel_pair_adjoints.hpp>
+#include <phasor/ops/dual_functions.hpp>
 #include <phasor/ops/edge_gain.hpp>
 #include <phasor/ops/matmul.hpp>
 #include <phasor/ops/mean.hpp>
@@ -19,9 +20,8 @@ namespace phasor {
 namespace detail {
 
 // The gradient at one input. With `Guesses` it fuses best, but there is none if a guess is wrong.
-template <class Formula, int Input, bool Guesses, class Result, class G, class... Inputs>
-auto attempted_gradient(type_list<Inputs...> /*types*/, const pack<Inputs...>& inputs, const Result& result,
-                        const G& g) {
+template <class Formula, int Input, bool Guesses, class Pack, class Result, class G, class... Inputs>
+auto attempted_gradient(type_list<Inputs...> /*types*/, const Pack& inputs, const Result& result, const G& g) {
   tape_values values;
   const auto gradient = [&] {
     const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
