@@ -53,6 +53,7 @@ __device__ void probe_functor(const F& /*functor*/, type_list<Arguments...> /*ar
 template <class E>
 __device__ void probe_functors(const E& e) {
   if constexpr (requires { e.functor; }) probe_functor(e.functor, typename E::functor_arguments{});
+  if constexpr (requires { typename decltype(e.functor)::functor_arguments; }) probe_functors(e.functor);
   if constexpr (requires { e.operands; }) probe_operands(e.operands);
   if constexpr (requires { e.source; }) probe_functors(e.source);
   if constexpr (requires { e.program; }) probe_functors(e.program.root), probe_operands(e.program.steps);
