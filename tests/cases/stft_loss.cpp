@@ -52,7 +52,7 @@ void check_on_the_host_alone() {
                            {0.3406863601969, -0.3554567113479, -0.02948792543369, 7.242679262884, 0.00937013449844}) <
           1e-8);
 
-    for (const auto& shape : {ph::shape{1, 1025}, ph::shape{16, 24000}, ph::shape{1, 1 << 28}, ph::shape{32, 8192}}) {
+    for (const auto& shape : {ph::shape{1, 1025}, ph::shape{16, 24000}, ph::shape{1, 1 << 28}, ph::shape{4096, 8192}}) {
       const ph::tensor_view<Real, 2, test_executor::space> signal{x.data(), shape, {}};
       const ph::schedule plan = ph::explain(loss_and_gradient(distance, signal, signal));
       CAPTURE(plan);

@@ -217,6 +217,9 @@ auto accumulate(Run& run, const Op& op, const E& operand, arena& storage) {
   if constexpr ((Axes & axis_bit(-1)) != 0) {  // a pass is fastest along rows
     std::swap(extents[TimeAxis], extents[-1]);
     std::swap(strides[TimeAxis], strides[-1]);
+    for (int axis = -2; axis >= -E::rank; --axis)  // so the totals of a whole batch are one row
+      if ((Axes & axis_bit(axis)) != 0 && strides[axis] == strides[-1] * extents[-1])
+        extents[-1] *= std::exchange(extents[axis], 1);
   }
   all.read(array.data, extents, strides);
   return all;
