@@ -35,6 +35,7 @@ struct difference : builtin_functor {
 struct repeated_difference : builtin_functor {
   static constexpr const char* name = "diff";
   static constexpr int highest_order = 16;
+  static constexpr bool is_linear = true;
 
   template <class T>
   PHASOR_DETAIL_INLINE auto operator()(const neighbours<T>& around) const {
@@ -55,6 +56,13 @@ struct repeated_difference : builtin_functor {
       }
     }
     return value;
+  }
+
+  template <class Real>
+  PHASOR_DETAIL_INLINE static Real tap(int offset, int /*before*/, int order) {
+    int binomial = 1;
+    for (int i = 0; i < offset; ++i) binomial = binomial * (order - i) / (i + 1);
+    return static_cast<Real>((order - offset) % 2 == 0 ? binomial : -binomial);
   }
 };
 

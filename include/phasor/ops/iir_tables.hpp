@@ -32,7 +32,7 @@ struct direct_tables {
   table steady;
 };
 
-// The tables of the form that a filter does not take are empty.
+// A filter in direct form has empty tables for a cascade. One in sections lists the terms of each, for its gradient.
 struct iir_tables {
   cascade_tables cascade;
   direct_tables direct;
