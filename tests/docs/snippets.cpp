@@ -171,15 +171,15 @@ TEST_CASE_FIXTURE(signals, "lengths and conventions") {
 TEST_CASE_FIXTURE(signals, "memory layouts") {
   const ph::framing framing{ph::fixed<512>, {.hop = 160, .window = ph::hann(400), .convention = ph::convention::torch}};
   const index_t samples = x.extent(-1);
-  const auto interleaved = ph::evaluate(gpu, ph::permute<1, 0>(x));
-  const ph::tensor<float, 3> bins_first{gpu, {2, framing.bins(), framing.frames(samples)}};
-  const ph::tensor<float, 2> output{gpu, interleaved.shape()};
-  ph::assign(gpu, bins_first, 0.5);
+  const auto stereo = ph::evaluate(gpu, ph::permute<1, 0>(x));
+  const ph::tensor<float, 3> stored{gpu, {2, framing.bins(), framing.frames(samples)}};
+  const ph::tensor<float, 2> output{gpu, stereo.shape()};
+  ph::assign(gpu, stored, 0.5);
 
-  const auto channels = ph::permute<1, 0>(interleaved);  // [samples, 2], seen as [2, samples]
-  const auto gain = ph::permute<0, 2, 1>(bins_first);    // [2, bins, frames], seen as [2, frames, bins]
+  const auto channels = ph::permute<1, 0>(stereo);  // [samples, 2], seen as [2, samples]
+  const auto gain = ph::permute<0, 2, 1>(stored);   // [2, bins, frames], seen as [2, frames, bins]
   ph::assign(gpu, ph::permute<1, 0>(output), ph::istft(ph::stft(channels, framing) * gain, framing, samples));
-  CHECK(error_of(gpu, output * 2, exact(ph::to_vector(gpu, interleaved))) < 1e-6);
+  CHECK(error_of(gpu, output * 2, exact(ph::to_vector(gpu, stereo))) < 1e-6);
   const ph::schedule schedule = ph::explain(ph::istft(ph::stft(channels, framing) * gain, framing, samples));
   CHECK((schedule.kernels == 1 && schedule.scratch_bytes == 0));
 }
