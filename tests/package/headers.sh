@@ -17,7 +17,7 @@ fi
 compile() {
   local header=$1 source=$work/${1//\//_}.cu
   echo "#include <$header>" >"$source"
-  if [[ ! $header =~ /(version|thrust|nvtx|dlpack).hpp|/exec/cu ]]; then
+  if [[ ! $header =~ /(version|thrust|nvtx|dlpack|torch.*).hpp|/exec/cu ]]; then
     "${CXX:-c++}" -std=c++17 -Iinclude -fsyntax-only -x c++ "$source" &>"$source.log" || true
     if ! grep -m1 error: "$source.log" | grep -q 'needs C++20' || (($(wc -l <"$source.log") > 30)); then
       echo "headers: as C++17, $header does not stop with a sentence" >&2 && return 1
@@ -28,6 +28,8 @@ compile() {
     "$nvcc" -std=c++20 -Iinclude -Werror=all-warnings -Wno-deprecated-gpu-targets -ptx "$source" -o "$source.ptx"
   elif [[ $header == */dlpack.hpp ]] && ! $cxx -E -x c++ - <<<'#include <dlpack/dlpack.h>' &>/dev/null; then
     echo "headers: left out $header, which needs dlpack.h"
+  elif [[ $header == */torch*.hpp ]] && ! $cxx -E -x c++ - <<<'#include <torch/library.h>' &>/dev/null; then
+    echo "headers: left out $header, which needs PyTorch's headers"
   else
     $cxx -fsyntax-only -x c++ "$source"
   fi || { echo "headers: $header does not compile alone" >&2 && return 1; }
@@ -38,10 +40,10 @@ export cxx nvcc work
 find include -name '*.hpp' -printf '%P\n' | sort | xargs --max-procs="$jobs" -n1 bash -c 'compile "$0"'
 echo "headers: each compiles alone"
 
-# after_macros PATTERN: a source with the headers that do not match it. What they include of others comes first.
+# after_macros PATTERN: a source with the headers that do not match it, nor need PyTorch. Others' headers come first.
 after_macros() {
   local headers
-  mapfile -t headers < <(find include -name '*.hpp' | grep -vE "$1" | sort)
+  mapfile -t headers < <(find include -name '*.hpp' | grep -vE "$1|/interop/torch" | sort)
   grep -hE '^#include <[^>]+>' "${headers[@]}" | grep -v '<phasor/' | sort -u |
     sed -E 's/#include (<.*>).*/#if __has_include(\1)\n#include \1\n#endif/'
   echo "#include \"$PWD/tests/package/system_macros.hpp\""
