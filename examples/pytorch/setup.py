@@ -16,10 +16,9 @@ if WITH_CUDA and not torch.cuda.is_available():
 
 extension = (CUDAExtension if WITH_CUDA else CppExtension)(
     "phasor_torch._C",
-    ["csrc/bindings.cpp", "csrc/host.cpp"] + (["csrc/cuda.cu"] if WITH_CUDA else []),
+    ["csrc/operators.cu" if WITH_CUDA else "csrc/operators.cpp"],
     include_dirs=[str(PHASOR)],
-    depends=[str(header) for folder in (PHASOR, HERE / "csrc") for header in folder.rglob("*.hpp")],
-    define_macros=[("WITH_CUDA", str(int(WITH_CUDA)))],
+    depends=[str(source) for source in (*PHASOR.rglob("*.hpp"), HERE / "csrc/operators.cpp")],
     libraries=["cufft"] if WITH_CUDA else [],
     extra_compile_args={"cxx": ["-std=c++20", "-O2", "-g0"], "nvcc": ["-std=c++20", "-O2"]},
 )

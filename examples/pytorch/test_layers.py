@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._dynamo.testing import CompileCounterWithBackend
 
 from phasor_torch import SpectralMask, Synthesis
 from train import train
@@ -129,10 +130,9 @@ class OnHost(unittest.TestCase):
         window = SMALL["window"]
         mistakes: list[tuple[type[Exception], str, Callable[[], object]]] = [
             (TypeError, "x must be float32 or float64, not torch.float16", lambda: layer(x.half(), mask.half())),
-            (TypeError, "so the mask cannot be torch.float64", lambda: layer(x, mask.double())),
-            (TypeError, "so the phase cannot be torch.complex64", lambda: synthesis(mask, 1j * mask)),
-            (ValueError, "but the mask is on meta", lambda: layer(x, mask.to("meta"))),
-            (ValueError, "not built for meta", lambda: layer(x.to("meta"), mask.to("meta"))),
+            (TypeError, "so mask cannot be torch.float64", lambda: layer(x, mask.double())),
+            (TypeError, "phase must be .*, not torch.complex64", lambda: synthesis(mask, 1j * mask)),
+            (ValueError, "but mask is on meta", lambda: layer(x, mask.to("meta"))),
             (ValueError, r"mask \(2, 6, 9\) must broadcast to \[..., 9 bins, 6 frames", lambda: layer(x, mask.mT)),
             (ValueError, "9 bins", lambda: synthesis(mask[:, :8], mask[:, :8])),
             (ValueError, "not a scalar", lambda: layer(x[0, 0], mask)),
@@ -149,10 +149,40 @@ class OnHost(unittest.TestCase):
                 mistake()
 
     def test_a_second_derivative_is_refused(self) -> None:
-        x = self.noise(31).requires_grad_()
-        (grad,) = torch.autograd.grad(SpectralMask(**SMALL)(x, self.noise(9, 6)).square().sum(), x, create_graph=True)
-        with self.assertRaisesRegex(RuntimeError, "differentiate twice"):
-            grad.sum().backward()
+        x, mask = self.noise(31).requires_grad_(), self.noise(9, 6).requires_grad_()
+        for layer, inputs in (SpectralMask(**SMALL), (x, mask)), (Synthesis(**SMALL), (mask, 2 * mask)):
+            for loss in torch.sum, torch.norm:  # the gradient of a sum does not itself require a gradient
+                (slope,) = torch.autograd.grad(loss(layer(*inputs)), inputs[0], create_graph=True)
+                with self.assertRaisesRegex(RuntimeError, "differentiate twice"):
+                    torch.autograd.grad(slope.square().sum() + mask.sum(), mask)
+
+    def test_autocast(self) -> None:
+        x, mask = self.noise(2, 2000), self.noise(2, 257, 16, dtype=torch.bfloat16).requires_grad_()
+        for layer, first in (SpectralMask(**FUSED), x), (Synthesis(**FUSED), mask.detach().float()):
+            with torch.autocast(self.device, torch.bfloat16):
+                y = layer(first, mask)
+            expected = layer(first, mask.float())
+            results = [(t, *torch.autograd.grad(t.square().sum(), mask)) for t in (y, expected)]
+            torch.testing.assert_close(*results, rtol=0, atol=0)
+
+    def test_one_compiled_graph_serves_every_length(self) -> None:
+        layer, synthesis = SpectralMask(**FUSED), Synthesis(**FUSED)
+
+        def both(x: Tensor, mask: Tensor) -> Tensor:
+            return layer(x, mask) + synthesis(mask, 2 * mask, x.shape[-1]) + synthesis(mask, mask)[:, :1]
+
+        counter = CompileCounterWithBackend("inductor")
+        compiled = torch.compile(both, fullgraph=True, dynamic=True, backend=counter)
+        for batch, samples in (2, 2000), (3, 2345), (5, 1111):
+            inputs = self.noise(batch, samples), self.noise(batch, 257, 1 + samples // 128)
+            leaves = [t.requires_grad_() for t in inputs]
+            results = [(y, *torch.autograd.grad(y.sum(), leaves)) for y in (compiled(*leaves), both(*leaves))]
+            torch.testing.assert_close(*results)
+        self.assertEqual(counter.frame_count, 1)
+
+    def test_running_out_of_memory(self) -> None:
+        with self.assertRaises(torch.OutOfMemoryError):
+            Synthesis(**SMALL)(self.noise(9, 6), self.noise(9, 6), 2**50)
 
     def test_training_lowers_the_loss_in_flat_memory(self) -> None:
         losses, peaks = zip(*train(self.device), strict=True)

@@ -1,14 +1,37 @@
 """Fused, differentiable STFT layers. Spectra are [..., bins, frames], as torch.stft gives them."""
 
-from typing import Any
+import importlib.util
+import inspect
+import math
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
-
-from phasor_torch._C import Transform
 
 __all__ = ["SpectralMask", "Synthesis"]
+
+_library = importlib.util.find_spec("phasor_torch._C")
+if _library is None:
+    raise ImportError("phasor_torch has not been built, so install it with pip")
+torch.ops.load_library(_library.origin)
+_ops = torch.ops.phasor_torch
+
+
+def _fake_mask(x: Tensor, mask: Tensor, *settings: object) -> Tensor:
+    if mask.device != x.device:
+        raise ValueError(f"x is on {x.device}, but mask is on {mask.device}")
+    return x.new_empty(x.shape)
+
+
+def _fake_synthesize(magnitude: Tensor, phase: Tensor, length: int, *settings: object) -> Tensor:
+    if phase.device != magnitude.device:
+        raise ValueError(f"magnitude is on {magnitude.device}, but phase is on {phase.device}")
+    return phase.new_empty(phase.shape[0], length)
+
+
+# With the shapes in symbols, torch.compile makes one graph for all lengths. An older PyTorch makes one for each.
+if "allow_override" in inspect.signature(torch.library.register_fake).parameters:
+    torch.library.register_fake("phasor_torch::mask", _fake_mask, allow_override=True)
+    torch.library.register_fake("phasor_torch::synthesize", _fake_synthesize, allow_override=True)
 
 
 class _StftLayer(torch.nn.Module):
@@ -27,14 +50,13 @@ class _StftLayer(torch.nn.Module):
         if window.ndim != 1 or window.is_complex() or window.requires_grad:
             raise ValueError("the window must be a real vector that needs no gradient")
         self.bins = n_fft // 2 + 1
-        self._settings = (n_fft, hop_length, window.double().tolist(), center, pad_mode, normalized)
-        self._transform = Transform(*self._settings)
+        self._settings = (n_fft, hop_length, tuple(window.double().tolist()), center, pad_mode, normalized)
+        _ops.check_framing(*self._settings)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_transform": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({**state, "_transform": Transform(*state["_settings"])})
+    def _hop_and_overhang(self) -> tuple[int, int]:
+        """The hop, and how many samples one frame takes, not counting the padding."""
+        n_fft, hop, _, center, *_ = self._settings
+        return hop, n_fft % 2 if center else n_fft
 
 
 class SpectralMask(_StftLayer):
@@ -42,13 +64,12 @@ class SpectralMask(_StftLayer):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """x is [..., samples]. The mask is real or complex, and broadcasts with [..., bins, frames]."""
-        _check_types("x", x, "the mask", mask, may_be_complex=True)
         if x.ndim == 0:
             raise ValueError("x must be [..., samples], not a scalar")
-        samples = x.shape[-1]
-        spectrum = (self.bins, self._transform.frames(samples))
+        samples, (hop, overhang) = x.shape[-1], self._hop_and_overhang()
+        spectrum = (self.bins, max(1 + (samples - overhang) // hop, 0))
         batch = _batch_shape("the spectrum of x", (*x.shape[:-1], *spectrum), "the mask", mask.shape, spectrum)
-        y = _Mask.apply(_flat(x, batch, (samples,)), _flat(mask, batch, spectrum), self._transform)
+        y = _ops.mask(_flat(x, batch, (samples,)), _flat(mask, batch, spectrum).mT, *self._settings)
         return y.view(*batch, samples)
 
 
@@ -57,53 +78,16 @@ class Synthesis(_StftLayer):
 
     def forward(self, magnitude: Tensor, phase: Tensor, length: int | None = None) -> Tensor:
         """The two broadcast to [..., bins, frames]. The length is that of torch.istft."""
-        _check_types("the magnitude", magnitude, "the phase", phase, may_be_complex=False)
         frames = max(t.shape[-1] if t.ndim > 0 else 1 for t in (magnitude, phase))
         spectrum = (self.bins, frames)
         batch = _batch_shape("the magnitude", magnitude.shape, "the phase", phase.shape, spectrum)
-        length = self._transform.samples(frames) if length is None else length
+        if length is None:
+            hop, overhang = self._hop_and_overhang()
+            length = (frames - 1) * hop + overhang if frames > 0 else 0
         if length < 0:
             raise ValueError(f"the length must be at least 0, not {length}")
-        y = _Synthesize.apply(_flat(magnitude, batch, spectrum), _flat(phase, batch, spectrum), length, self._transform)
-        return y.view(*batch, length)
-
-
-class _Mask(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, mask: Tensor, transform: Transform) -> Tensor:
-        ctx.save_for_backward(x, mask)
-        ctx.transform = transform
-        return transform.mask(x, mask)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, g: Tensor) -> tuple[Tensor | None, ...]:
-        (x, mask), g = ctx.saved_tensors, _stored(g)
-        grad_x = ctx.transform.mask_grad_x(g, mask) if ctx.needs_input_grad[0] else None
-        grad_mask = ctx.transform.mask_grad_gains(g, x, mask) if ctx.needs_input_grad[1] else None
-        return grad_x, grad_mask, None
-
-
-class _Synthesize(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, magnitude: Tensor, phase: Tensor, length: int, transform: Transform) -> Tensor:
-        ctx.save_for_backward(magnitude, phase)
-        ctx.transform = transform
-        return transform.synthesize(magnitude, phase, length)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, g: Tensor) -> tuple[Tensor | None, ...]:
-        return *ctx.transform.synthesize_grads(_stored(g), *ctx.saved_tensors), None, None
-
-
-def _check_types(name: str, t: Tensor, other_name: str, other: Tensor, *, may_be_complex: bool) -> None:
-    if t.dtype not in (torch.float32, torch.float64):
-        raise TypeError(f"{name} must be float32 or float64, not {t.dtype}")
-    if other.dtype != t.dtype and not (may_be_complex and other.dtype == t.dtype.to_complex()):
-        raise TypeError(f"{name} is {t.dtype}, so {other_name} cannot be {other.dtype}")
-    if other.device != t.device:
-        raise ValueError(f"{name} is on {t.device}, but {other_name} is on {other.device}")
+        magnitude, phase = _flat(magnitude, batch, spectrum).mT, _flat(phase, batch, spectrum).mT
+        return _ops.synthesize(magnitude, phase, length, *self._settings).view(*batch, length)
 
 
 def _batch_shape(
@@ -121,11 +105,6 @@ def _batch_shape(
     return whole[:-2]
 
 
-def _stored(t: Tensor) -> Tensor:
-    """PyTorch's conj() only sets a flag, which a reader of the memory would miss."""
-    return t.resolve_conj().resolve_neg()
-
-
 def _flat(t: Tensor, batch: torch.Size, item: tuple[int, ...]) -> Tensor:
     """With one batch axis. This copies only if several cannot be merged, and autograd undoes the broadcast."""
-    return _stored(t).expand(*batch, *item).reshape(batch.numel(), *item)
+    return t.expand(*batch, *item).reshape(math.prod(batch), *item)

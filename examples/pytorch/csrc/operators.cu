@@ -1,0 +1,2 @@
+// Compiled by nvcc, the same operators take CUDA tensors too.
+#include "operators.cpp"  // NOLINT(bugprone-suspicious-include)
