@@ -147,9 +147,9 @@ struct filter_shares_op {
   }
 
   template <int Nth, class... Unused>
-  auto gradient(const Unused&... /*unused*/) const {
+  no_gradient gradient(const Unused&... /*unused*/) const {
     static_assert(has_gradient<Share>, "phasor: only a linear filter, such as smooth, has a second derivative.");
-    return refused<Share>::see_the_error_above;
+    return {};
   }
 };
 
