@@ -111,7 +111,7 @@ phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft strea
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
 phasor_add_cases(speech ctc features ragged stft_loss HOST unit/speech.cpp)
-phasor_add_cases(filters complex_signals iir resampling)
+phasor_add_cases(filters complex_signals gradient_filters iir resampling)
 phasor_add_cases(indexed gathers gradient_views matrices medians sorting)
 target_compile_options(emulated_spectral PRIVATE -Og) # it takes longer to run than to optimise
 
@@ -175,6 +175,8 @@ phasor_add_test(host_compositions cases/compositions.cpp)
 
 phasor_add_test(gradient_tape unit/gradient_tape.cpp)
 phasor_add_to_suite(slow gradient_tape gradient_tape)
+phasor_add_test(linear_gradients unit/linear_gradients.cpp)
+phasor_add_to_suite(slow linear_gradients linear_gradients)
 
 foreach(test allocations concurrency fast_math host_compositions host_vectors native_bits)
   phasor_add_to_suite(slow ${test} ${test})
