@@ -96,15 +96,9 @@ function(phasor_add_cases program)
   target_link_libraries(emulated_${program} PRIVATE emulator sanitized)
 endfunction()
 
-<<<<<<< ours
-phasor_add_cases(arrays elementwise index_views reductions shapes special_functions
-                 HOST unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp CUDA unit/benchmark.cpp)
-=======
 phasor_add_cases(arrays elementwise elementwise_gradients index_views reductions shapes special_functions
-                 HOST unit/derivatives.cpp
-                      unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp
+                 HOST unit/derivatives.cpp unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp
                  CUDA unit/benchmark.cpp)
->>>>>>> theirs
 phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/benchmarking.cpp docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
