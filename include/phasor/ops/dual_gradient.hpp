@@ -58,7 +58,7 @@ struct dual_gradient<F, Nth, std::integer_sequence<int, Is...>, X...> {
   template <int, class... Unused>
   auto gradient(const Unused&... /*unused*/) const {
     static_assert(has_gradient<F>, "phasor: a functor has no second derivative, so write it as an expression.");
-    return refused<F>::see_the_error_above;
+    return no_gradient{};
   }
 
  private:
@@ -89,7 +89,7 @@ auto gradient_by_duals(const F& functor, const G& g, const Y& /*y*/, const X&...
                   "phasor: to differentiate a functor, make its call operator a template over any class T, in place "
                   "of float or double.");
     if constexpr (is_template) return map_operands(Gradient{functor}, g, x...);
-    else return refused<F>::see_the_error_above;
+    else return no_gradient{};
   }
 }
 
