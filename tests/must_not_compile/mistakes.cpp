@@ -110,6 +110,10 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::vjp([](const auto& a) { return ph::recur(host_only_step{}, 0.0, a).values; }, x, x);
 #elif defined(GRADIENT_OF_REDUCE)       // reduce has no gradient
   ph::grad([](const auto& a) { return ph::reduce(host_only_pair{}, 0, a); }, x);
+#elif defined(PLAIN_FUNCTOR_GRADIENT)   // make its call operator a template
+  ph::vjp([](const auto& v) { return ph::map(host_only{}, v); }, x, x);
+#elif defined(DROPPED_DERIVATIVE)       // would drop a derivative
+  ph::vjp([](const auto& v) { return ph::map([](auto a) { return static_cast<float>(a); }, v); }, x, x);
 #elif defined(NVCC_HOST_ONLY_FUNCTOR)   // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
   ph::assign(ex, x, ph::map(host_only{}, x));
 #elif defined(NVCC_HOST_ONLY_EPILOGUE)  // calling a __host__ function.*functor_must_be_marked_PHASOR_HOST_DEVICE
