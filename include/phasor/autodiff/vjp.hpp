@@ -7,6 +7,7 @@
 
 // What the operations' rules call.
 #include <phasor/ops/channel_pair_adjoints.hpp>
+#include <phasor/ops/dual_filter.hpp>
 #include <phasor/ops/dual_functions.hpp>
 #include <phasor/ops/edge_gain.hpp>
 #include <phasor/ops/matmul.hpp>
