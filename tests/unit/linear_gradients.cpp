@@ -122,4 +122,31 @@ TEST_CASE_FIXTURE(fixture, "a covariance has gradients at the spectrum and at th
     }
 }
 
+struct contrast {
+  template <class T>
+  PHASOR_HOST_DEVICE T operator()(const ph::neighbours<T>& around) const {
+    T total{};
+    for (int k = -around.before(); k <= around.after(); ++k) total += around[k] * around[k] * (k + 3);
+    return around[0] / (total + 20);
+  }
+};
+
+TEST_CASE_FIXTURE(fixture, "a user's filter is differentiated through its call operator") {
+  for_each_filter({0, 3}, [&](index_t length, index_t after, ph::pad_mode mode) {
+    const auto filtered = [&](const auto& x) { return ph::filter(contrast{}, x, 1, after, mode); };
+    CHECK(error(filtered, noise(2, length)) < difference_tolerance);
+    CHECK(error(filtered, noise<cdouble>(2, length)) < difference_tolerance);
+  });
+}
+
+TEST_CASE_FIXTURE(fixture, "a mask is trained through an MVDR beamformer") {
+  const auto spectrum = noise<cdouble>(3, 12, 5);
+  const auto enhanced = [&](const auto& mask) {
+    const auto speech = ph::spatial_covariance(spectrum, mask);
+    const auto noise = ph::spatial_covariance(spectrum, 1 - mask);
+    return ph::beamform(spectrum, ph::mvdr_weights(speech, noise));
+  };
+  CHECK(error(enhanced, make_sample<double>(ex, random, ph::shape{12, 5}, 0.1, 0.9).tensor) < difference_tolerance);
+}
+
 }  // namespace
