@@ -101,7 +101,8 @@ phasor_add_cases(arrays elementwise elementwise_gradients index_views reductions
                  CUDA unit/benchmark.cpp)
 phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
-                 HOST docs/benchmarking.cpp docs/snippets.cpp CUDA cuda/runtime.cu docs/quickstart.cu)
+                 HOST docs/benchmarking.cpp docs/guide_snippets.cpp docs/snippets.cpp
+                 CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
 phasor_add_cases(time across_frames accumulations)
 phasor_add_cases(speech ctc features ragged stft_loss HOST unit/speech.cpp)
