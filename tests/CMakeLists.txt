@@ -179,6 +179,8 @@ endforeach()
 
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
+add_test(NAME docs_links
+         COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_links.cmake)
 
 add_test(NAME docs_workload_compiles WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Iinclude -Ibench -fsyntax-only bench/workloads/custom.cpp)
