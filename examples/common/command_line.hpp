@@ -1,7 +1,19 @@
 // The main function of an example: help on request, and any failure as one line.
 #pragma once
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdio>
+#include <cstdlib>
+#include <string>
+
+// CLI::Range alone lets a NaN through.
+inline CLI::Validator real_range(double least, double most, const std::string& description) {
+  const CLI::Validator is_a_number{[](const std::string& text) {
+                                     return std::isnan(std::strtod(text.c_str(), nullptr)) ? "it is not a number" : "";
+                                   },
+                                   ""};
+  return (CLI::Range(least, most) & is_a_number).description(description);
+}
 
 // describe(app, options) declares the flags, and run(options) does the work. Returns the exit code.
 template <class Options, class Run>

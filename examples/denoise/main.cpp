@@ -33,9 +33,9 @@ void describe(CLI::App& app, options& chosen) {
       ->default_str("wiener");
   app.add_option("--strength", chosen.settings.strength,
                  "What the estimated noise power is multiplied by; by default 1 for wiener and 4 for the others")
-      ->check(CLI::Range(0.0, 100.0).description("0 to 100"));
+      ->check(real_range(0.0, 100.0, "0 to 100"));
   app.add_option("--reduction", chosen.settings.reduction_db, "The most that any bin is turned down, in dB")
-      ->check(CLI::Range(0.0, 120.0).description("0 to 120"))
+      ->check(real_range(0.0, 120.0, "0 to 120"))
       ->capture_default_str();
   app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
   app.add_flag("--progress", chosen.progress, "Draw the progress bar even if the errors do not go to a terminal");

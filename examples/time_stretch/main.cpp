@@ -27,7 +27,7 @@ void describe(CLI::App& app, options& chosen) {
       ->capture_default_str();
   app.add_option("--picture", chosen.picture, "The two spectrograms; by default the output's name with .png");
   app.add_option("--rate", chosen.settings.rate, "How many times as fast to play; below 1 is slower")
-      ->check(CLI::Range(0.01, 100.0).description("0.01 to 100"))
+      ->check(real_range(0.01, 100.0, "0.01 to 100"))
       ->capture_default_str();
   app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
   app.add_flag("--progress", chosen.progress, "Draw the progress bar even if the errors do not go to a terminal");

@@ -23,7 +23,7 @@ void describe(CLI::App& app, options& chosen) {
       ->check(CLI::Range(0, 1000000).description("0 to 1000000"))
       ->capture_default_str();
   app.add_option("--momentum", chosen.settings.momentum, "0 is the original algorithm, which converges more slowly")
-      ->check(CLI::Range(0.0, 1.0).description("0 to 1"))
+      ->check(real_range(0.0, 1.0, "0 to 1"))
       ->capture_default_str();
   app.add_option("--seed", chosen.settings.seed, "Of the first phases")->capture_default_str();
   app.add_flag("--host", chosen.settings.host_only, "Use the CPU even if there is a GPU");
