@@ -20,7 +20,7 @@ build = @cmake --build $(BUILD) --parallel $(JOBS) --target $(1)
 ctest = @ctest --test-dir $(BUILD) --parallel $(JOBS) --no-tests=error --output-on-failure
 MAKEFLAGS += --no-print-directory
 
-.PHONY: test demo demo-vocoder demo-stretch demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
+.PHONY: test demo demo-vocoder demo-stretch demo-train demo-field test-gpu conformance test-lengths test-compositions test-pytorch test-mpi
 .PHONY: demo-sweep test-emulator test-examples test-slow test-all-emulated compile-gpu-tests check-package test-compilers lint format clean
 
 test:
@@ -65,6 +65,12 @@ demo-stretch:
 	$(configure)
 	$(call build,time_stretch)
 	@$(BUILD)/examples/time_stretch $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/stretched.wav}"
+
+demo-train:
+	$(call require,audio)
+	$(configure)
+	$(call build,train_mask)
+	@$(BUILD)/examples/train_mask $${INPUT:+--input "$$INPUT"} --output "$${OUTPUT:-$(BUILD)/trained.wav}"
 
 demo-field:
 	$(call require,audio)

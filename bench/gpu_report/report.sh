@@ -103,6 +103,7 @@ example   denoise         10%  denoise
 example   vocoder         10%  vocoder
 example   neural_field    10%  neural_field
 example   time_stretch    10%  time_stretch
+example   train_mask      10%  train_mask
 peer      torchaudio      15%  bench_cuda
 peer      cupy            15%  bench_cuda
 peer      jax             15%  bench_cuda

@@ -12,14 +12,16 @@
 namespace {
 
 constexpr int plot_width = 1000, plot_height = 280, left = 100, right = 120, above = 40, below = 40;
-constexpr int panel_height = above + plot_height + below, width = left + plot_width + right, height = 2 * panel_height;
+constexpr int panel_height = above + plot_height + below, width = left + plot_width + right;
 constexpr int range_db = 80;
-constexpr colour paper{255, 255, 255}, ink{30, 30, 30};
+constexpr colour paper{255, 255, 255}, ink{30, 30, 30}, grid{220, 220, 220};
 
 class canvas {
  public:
+  explicit canvas(int panels) : height_{panels * panel_height} {}
+
   void fill(int x, int y, int across, int down, colour with) {
-    for (int row = std::max(y, 0); row < std::min(y + down, height); ++row)
+    for (int row = std::max(y, 0); row < std::min(y + down, height_); ++row)
       for (int column = std::max(x, 0); column < std::min(x + across, width); ++column)
         pixels_[row * width + column] = with;
   }
@@ -42,7 +44,8 @@ class canvas {
   void save(const std::filesystem::path& path) const { write_png(path, pixels_, width); }
 
  private:
-  std::vector<colour> pixels_ = std::vector(std::size_t{width} * height, paper);
+  int height_;
+  std::vector<colour> pixels_ = std::vector(std::size_t{width} * height_, paper);
 };
 
 std::string label_of(const tick& mark, const char* unit) {
@@ -87,6 +90,29 @@ void draw_panel(canvas& picture, int top, const panel& content, double peak, int
     picture.write(left + plot_width + 40, top + db * plot_height / range_db, 0, std::to_string(-db) + " dB");
 }
 
+void draw_curve(canvas& picture, int top, const curve& content) {
+  const std::span<const float> db = content.decibels;
+  const auto shown = [](float value) { return value > -range_db ? std::min<double>(value, range_db) : -range_db; };
+  const double highest = std::ceil(shown(std::ranges::max(db)));
+  const double range = std::max(highest - std::floor(shown(std::ranges::min(db))), 1.0);
+  const auto y_of = [&](double value) { return top + static_cast<int>((highest - value) / range * (plot_height - 1)); };
+  picture.write(left, top - 16, 0, content.title);
+  for (const tick& drop : round_ticks(range)) {
+    picture.fill(left, y_of(highest - drop.value), plot_width, 1, grid);
+    picture.write(left - 12, y_of(highest - drop.value), 1, label_of({0, highest - drop.value}, "dB"));
+  }
+  for (const tick& mark : round_ticks(static_cast<double>(db.size())))
+    picture.write(left + static_cast<int>(mark.fraction * (plot_width - 1)), top + plot_height + 20, 0.5,
+                  label_of(mark, ""));
+
+  // Each column spans the values that fall on it, and the one that the next column starts with.
+  for (std::size_t x = 0; x < plot_width; ++x) {
+    const std::size_t first = x * db.size() / plot_width, last = (x + 1) * db.size() / plot_width;
+    const auto [low, high] = std::ranges::minmax(db.subspan(first, std::min(last + 1, db.size()) - first));
+    picture.fill(left + static_cast<int>(x), y_of(shown(high)), 1, y_of(shown(low)) - y_of(shown(high)) + 2, heat(0.5));
+  }
+}
+
 }  // namespace
 
 std::vector<tick> round_ticks(double end) {
@@ -98,10 +124,11 @@ std::vector<tick> round_ticks(double end) {
 }
 
 void write_picture(const std::filesystem::path& path, const panel& upper, const panel& lower, int rate,
-                   const std::vector<tick>& kilohertz) {
+                   const std::vector<tick>& kilohertz, const curve& beneath) {
   const double peak = *std::max_element(upper.shown.power.begin(), upper.shown.power.end());
-  canvas picture;
+  canvas picture{beneath.decibels.empty() ? 2 : 3};
   draw_panel(picture, above, upper, peak, rate, kilohertz);
   draw_panel(picture, panel_height + above, lower, peak, rate, kilohertz);
+  if (!beneath.decibels.empty()) draw_curve(picture, 2 * panel_height + above, beneath);
   picture.save(path);
 }

@@ -1,7 +1,8 @@
-// A picture of two spectrograms, one above the other.
+// A picture of two spectrograms, one above the other, and perhaps a curve beneath them.
 #pragma once
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct panel {
   const spectrogram& shown;
 };
 
+struct curve {
+  const char* title;
+  std::span<const float> decibels;
+};
+
 struct tick {
   double fraction;  // of the way along the axis
   double value;
@@ -32,4 +38,4 @@ std::vector<tick> round_ticks(double end);
 
 // Levels are relative to the upper panel's peak.
 void write_picture(const std::filesystem::path& path, const panel& upper, const panel& lower, int rate,
-                   const std::vector<tick>& kilohertz);
+                   const std::vector<tick>& kilohertz, const curve& beneath = {});

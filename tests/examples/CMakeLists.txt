@@ -11,7 +11,7 @@ function(phasor_add_gpu_example name example)
   add_dependencies(gpu_tests ${example})
 endfunction()
 
-foreach(example denoise mask_sweep neural_field time_stretch vocoder)
+foreach(example denoise mask_sweep neural_field time_stretch train_mask vocoder)
   if(TARGET ${example})
     set(command ${CMAKE_CURRENT_SOURCE_DIR}/${example}.sh $<TARGET_FILE:${example}>)
     add_test(NAME example_${example} COMMAND ${command})
