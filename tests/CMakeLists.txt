@@ -104,7 +104,7 @@ phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft strea
                  HOST docs/benchmarking.cpp docs/guide_snippets.cpp docs/snippets.cpp
                  CUDA cuda/runtime.cu docs/quickstart.cu)
 phasor_add_cases(frames layouts sharing within_frames BOTH docs/new_operation.cpp)
-phasor_add_cases(time across_frames accumulations)
+phasor_add_cases(time across_frames accumulations gradients)
 phasor_add_cases(speech ctc features ragged stft_loss HOST unit/speech.cpp)
 phasor_add_cases(filters complex_signals gradient_filters iir resampling)
 phasor_add_cases(indexed gathers gradient_views matrices medians sorting)
@@ -168,6 +168,8 @@ add_dependencies(shared_libraries first_plugin second_plugin)
 
 phasor_add_test(host_compositions cases/compositions.cpp)
 
+phasor_add_test(host_gradient_chains cases/gradient_chains.cpp)
+phasor_add_to_suite(slow host_gradient_chains host_gradient_chains)
 phasor_add_test(gradient_tape unit/gradient_tape.cpp)
 phasor_add_to_suite(slow gradient_tape gradient_tape)
 phasor_add_test(linear_gradients unit/linear_gradients.cpp)
