@@ -1,6 +1,7 @@
 // fft, ifft, rfft and irfft along one axis, with NumPy's `n` and `norm`.
 #pragma once
 #include <cmath>
+#include <phasor/core/host_math.hpp>
 #include <phasor/expr/misuse.hpp>
 #include <phasor/expr/view.hpp>
 #include <phasor/fft/kind.hpp>
@@ -222,7 +223,7 @@ struct scale_dc_and_nyquist : builtin_functor {
 
   template <class Z>
   PHASOR_DETAIL_INLINE Z operator()(Z bin, index_t k) const {
-    return bin * static_cast<precision_t<Z>>(k == 0 || 2 * k == n ? factor : 1);
+    return bin * chosen<precision_t<Z>>((k == 0) | (2 * k == n), factor, 1);  // a branch would stop vectorising
   }
   template <int Nth, class G, class Y, class Z, class K>
   auto gradient(const G& g, const Y& /*y*/, const Z& /*bins*/, const K& k) const {
