@@ -131,8 +131,9 @@ test-mpi:
 	examples/mpi/test.sh $(BUILD)/mpi
 
 check-package:
-	$(call require,git)
+	$(call require,git dlpack libclang)
 	@tests/package/layers.sh
+	@tests/package/public_names.py
 	@tests/package/headers.sh $(JOBS)
 	@$(CXX) -std=c++20 -Iinclude -fsyntax-only tests/package/shared_memory.cpp && echo "shared memory: as documented"
 	@tests/package/consume.sh $(JOBS)

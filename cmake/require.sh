@@ -27,6 +27,7 @@ for need in "$@"; do
       python3 -c 'import ensurepip' &>/dev/null || missing+=(python3-venv)
       ;;
     dlpack) header dlpack/dlpack.h libdlpack-dev ;;
+    libclang) /usr/bin/python3 -c 'import clang.cindex' &>/dev/null || missing+=(python3-clang-19) ;;
     git) program git git ;;
     mpi)
       program mpicxx libopenmpi-dev
