@@ -18,6 +18,7 @@ namespace detail {
 struct difference : builtin_functor {
   static constexpr const char* name = "diff";
   static constexpr error_growth errors = error_growth::magnified;
+  static constexpr bool never_broadcasts = true;
 
   template <class T>
   PHASOR_DETAIL_INLINE auto operator()(T later, T earlier) const {
