@@ -129,6 +129,10 @@ foreach(seed RANGE 6 76 5)
   target_link_libraries(emulated_compositions_${seed} PRIVATE emulator)
 endforeach()
 
+add_custom_target(more_gradients)
+phasor_add_sweep(more_gradients gradient_views_with_transforms unit/gradient_view_sweeps.cpp)
+target_compile_definitions(gradient_views_with_transforms PRIVATE WITH_TRANSFORMS)
+
 add_custom_target(every_length)
 foreach(part RANGE 15)
   phasor_add_sweep(every_length every_length_${part} emulated/every_length.cpp)
@@ -178,6 +182,9 @@ phasor_add_to_suite(slow linear_gradients linear_gradients)
 foreach(test allocations concurrency fast_math host_compositions host_vectors native_bits)
   phasor_add_to_suite(slow ${test} ${test})
 endforeach()
+
+phasor_add_test(gradient_view_sweeps unit/gradient_view_sweeps.cpp)
+phasor_add_to_suite(slow gradient_view_sweeps gradient_view_sweeps)
 
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
