@@ -120,7 +120,7 @@ test-lengths:
 test-compositions:
 	$(call require,doctest)
 	$(configure)
-	$(call build,more_compositions)
+	$(call build,more_compositions more_gradients)
 
 test-pytorch:
 	$(call require)
