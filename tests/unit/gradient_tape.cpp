@@ -70,6 +70,14 @@ TEST_CASE_FIXTURE(fixture, "a gradient can be differentiated again") {
   };
   const auto [curvature] = ph::vjp(slope, 1, x);
   CHECK(ph::to_vector(ex, curvature) == std::vector<float>{6, 12, 18});
+
+  const auto through_frames = [](const auto& a) {
+    const auto energy = [](const auto& b) {
+      return ph::sum(ph::log(1 + ph::abs2(ph::rfft(ph::frame(ph::pad(b, 2, 2, ph::pad_mode::reflect), 4, 2)))));
+    };
+    return std::get<0>(ph::grad(energy, a));
+  };
+  CHECK(agrees(through_frames, draw(9)));
 }
 
 TEST_CASE_FIXTURE(fixture, "transforms of one type are merged only if they are equal") {
@@ -111,6 +119,11 @@ TEST_CASE_FIXTURE(fixture, "each transform has a gradient at every length and no
       };
       CHECK(agrees(formula, draw(3, 8)));
     }
+}
+
+TEST_CASE_FIXTURE(fixture, "de-emphasis has a gradient, though it is made of recurrences") {
+  for (const index_t samples : {0, 1, 2, 37})
+    CHECK(agrees([](const auto& x) { return ph::deemphasis(x, 0.9); }, draw(2, samples)));
 }
 
 TEST_CASE_FIXTURE(fixture, "a gradient of the wrong shape is refused") {

@@ -18,11 +18,24 @@ auto delayed(const X& x) {
 
 template <class Real>
 struct leaky_sum {
+  static constexpr bool has_adjoint = true;
   Real leak;
 
   template <class T>
   PHASOR_DETAIL_INLINE T operator()(T& sum, const T& term) const {
     return sum = sum * leak + term;
+  }
+
+  // The same sum, backwards. The last state is the last value, and the initial state is one step before the first.
+  template <int Nth, int Axis, bool GivesState, class G, class Y, class Initial, class X>
+  auto adjoint(const G& g, const Y& /*y*/, const Initial& /*initial*/, const X& x) const {
+    const auto from_the_end = [&] {
+      if constexpr (GivesState) return pad_to<Axis>(g, x.extent(Axis));
+      else return flip<Axis>(g);
+    }();
+    const auto at_terms = flip<Axis>(recur<Axis>(*this, cast<value_of<G>>(0), from_the_end).values);
+    if constexpr (Nth == 0) return leak * pad_to<Axis>(at_terms, 1);
+    else return at_terms;
   }
 };
 

@@ -133,9 +133,12 @@ struct recur_op {
     run.recur(stage);
   }
 
-  template <int Nth, class... Unused>
-  auto gradient(const Unused&... /*unused*/) const {
-    return missing_gradient_of_recur<Step>();
+  // Only a linear step of phasor's own has a rule.
+  template <int Nth, class... Arguments>
+  auto gradient(const Arguments&... arguments) const {
+    if constexpr (requires { requires Step::has_adjoint; })
+      return step.value.template adjoint<Nth, Axis, GivesState>(arguments...);
+    else return missing_gradient_of_recur<Step>();
   }
 
   template <class E>
