@@ -19,10 +19,10 @@ constexpr unsigned mixed(unsigned x) {
 
 constexpr unsigned kinds_of_step = 24, steps_in_chain = 4;  // beside its transforms; six seeds draw every kind
 
-struct compress {
+struct distort {
   template <class T>
   PHASOR_HOST_DEVICE auto operator()(T z) const {
-    return z / (1 + ph::abs2(z));
+    return z + 0.1 * z * z;
   }
 };
 
@@ -72,7 +72,7 @@ struct chain {
     else if constexpr (Kind == 17) return ph::fill_padding(ph::ragged{e, ph::iota(e.extent(0)) + b});
     else if constexpr (Kind == 18) return ph::take<Axis>(e, (3 * ph::iota(extent + b) + a) % extent);
     else if constexpr (Kind == 19) return ph::iir_filter{{1.0}, {1.0, -0.5}}.along<Axis>(e);
-    else if constexpr (Kind == 20) return ph::map(compress{}, e);
+    else if constexpr (Kind == 20) return ph::map(distort{}, e);
     else if constexpr (Kind == 21) return ph::matmul(ph::slice(e, 0, 3), ph::swapaxes<-2, -1>(ph::slice(e, 0, 3)));
     else if constexpr (Kind == 22) return ph::frame(ph::overlap_add(e, b), e.extent(2), b + 1);
     else return ph::unsqueeze<1>(ph::overlap_add(e, b));

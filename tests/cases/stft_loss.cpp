@@ -42,18 +42,19 @@ void check_on_the_host_alone() {
     using Real = std::conditional_t<OnHost, double, void>;
     using Single = std::conditional_t<OnHost, float, void>;
     const test_executor ex;
-    const ph::multi_resolution_stft_loss distance{};
-    const auto x = chirps<Real>(ex, 0.001, 2500), y = chirps<Real>(ex, 0.0007, 2500);
+    const auto prediction = chirps<Real>(ex, 0.001, 2500), target = chirps<Real>(ex, 0.0007, 2500);
     const ph::tensor<Real, 0> loss{ex, {}};
-    const ph::tensor<Real, 2> gradient{ex, x.shape()};
-    ph::assign(ex, ph::tie(loss, gradient), loss_and_gradient(distance, x, y));
+    const ph::tensor<Real, 2> gradient{ex, prediction.shape()};
+    const ph::multi_resolution_stft_loss distance{};
+    const auto [toward] = ph::grad([&](const auto& y) { return distance(y, target); }, prediction);
+    ph::assign(ex, ph::tie(loss, gradient), ph::tie(distance(prediction, target), toward));
     CHECK(error_of(ex, loss, {2.384960447405}) < 1e-11);
     CHECK(error_of_summary(ex, gradient,
                            {0.3406863601969, -0.3554567113479, -0.02948792543369, 7.242679262884, 0.00937013449844}) <
           1e-8);
 
     for (const auto& shape : {ph::shape{1, 1025}, ph::shape{16, 24000}, ph::shape{1, 1 << 28}, ph::shape{4096, 8192}}) {
-      const ph::tensor_view<Real, 2, test_executor::space> signal{x.data(), shape, {}};
+      const ph::tensor_view<Real, 2, test_executor::space> signal{prediction.data(), shape, {}};
       const ph::schedule plan = ph::explain(loss_and_gradient(distance, signal, signal));
       CAPTURE(plan);
       CHECK((plan.kernels <= 12 && plan.scratch_bytes <= sizeof(Real) * shape.size() / 4));
@@ -62,8 +63,8 @@ void check_on_the_host_alone() {
     const auto small = two_small_resolutions();
     const auto a = chirps<Single>(ex, 0.001, 300), b = chirps<Single>(ex, 0.0007, 300);
     CHECK(error_of(ex, small(a, b), {2.492757132358}) < tolerance<float>);
-    const auto [toward] = ph::grad([&](const auto& target) { return small(a, target); }, b);
-    CHECK(error_of_summary(ex, ph::evaluate(ex, toward),
+    const auto [at_target] = ph::grad([&](const auto& y) { return small(a, y); }, b);
+    CHECK(error_of_summary(ex, ph::evaluate(ex, at_target),
                            {0.01721805172425, -0.03264471411364, 0.01812118231713, 0.4828462598891, 0.3121205702413}) <
           1e-5);
   }
