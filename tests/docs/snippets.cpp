@@ -1,6 +1,7 @@
 // The code in the README and the docs. check_snippets.cmake finds each snippet here or in an example.
 #include <algorithm>
 #include <iostream>
+#include <phasor/benchmark.hpp>
 
 #include "support/testing.hpp"
 
@@ -62,10 +63,33 @@ TEST_CASE_FIXTURE(signals, "masks") {
   CHECK(ph::explain(ratio_masked).kernels == 1);
 }
 
-TEST_CASE_FIXTURE(signals, "the guide to masks") {
+TEST_CASE("the README's formula") {
+  const test_executor gpu;
+  const ph::tensor<float, 2> x{gpu, {64, 16000}}, y{gpu, x.shape()};
+  ph::assign(gpu, x, 1);
+
   const ph::framing framing{ph::fixed<512>, {.hop = 128}};
-  const auto X = ph::stft(x, framing);
+  const auto X = ph::stft(x, framing);  // x is [64, 16000]; nothing runs yet
+  const auto denoised = ph::istft(X * ph::abs2(X) / (ph::abs2(X) + 0.5), framing);
+  ph::assign(gpu, y, denoised);
+  std::cout << ph::explain(denoised) << '\n';
+
+  CHECK(std::abs(ph::to_vector(gpu, y)[5000] - 1) < 1e-4);
+  CHECK(to_string(ph::explain(denoised)) ==
+        "1 kernel, 2 fused transforms, 0 cuFFT calls, 0 bytes of scratch\n"
+        "  1. fused: rfft 512, irfft 512, overlap-add; 8064 rows, 16 threads each");
+}
+
+TEST_CASE("the guide to masks") {
+  const test_executor gpu;
+  const auto x = ph::evaluate(gpu, ph::random_normal(ph::shape{2, 16000}, 1));  // [channels, samples]
+  const ph::framing framing{ph::fixed<512>, {.hop = 128}};
+  const auto X = ph::stft(x, framing);  // [channels, frames, bins]
+  const ph::tensor<float, 2> y{gpu, x.shape()};
+
   const auto shrunk = ph::istft(X * ph::abs2(X) / (ph::abs2(X) + 0.5), framing);
+  const std::vector<float> samples = ph::to_vector(gpu, shrunk);
+  CHECK(error_of(gpu, x, exact(samples)) < 0.05);  // most bins are far above 0.5
   CHECK(ph::explain(shrunk).kernels == 1);
 
   const auto peaks = ph::istft(X * (ph::abs(X) > 2 * ph::mean<-1>(ph::abs(X), ph::keepdims)), framing);
@@ -81,13 +105,19 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
   CHECK(ph::explain(quieter).kernels == 3);
   const auto dry = ph::istft(X * ph::recur(duck_tails{0.9F}, 0.0, ph::abs2(X)).values, framing);
   CHECK(ph::explain(dry).kernels == 4);
+  for (const ph::shape<2>& shape : {ph::shape{64, 16000}, ph::shape{1, 63 * 128}}) {
+    const auto S = ph::stft(ph::tensor<float, 2>{gpu, shape}, framing);
+    CHECK(ph::explain(ph::istft(S * ph::recur(duck_tails{0.9F}, 0.0, ph::abs2(S)).values, framing)).kernels == 1);
+  }
+  const auto filtered = ph::istft(X * ph::wiener_mask(X, 50.0, {.floor = 0.1}).values, framing);
+  CHECK(filtered.shape() == x.shape());
 
   const index_t channels = 2;
   const std::vector chunks{ph::slice(x, 0, 1000), ph::slice(x, 1000, ph::end)};
   index_t played = 0;
-  const auto play = [&](const auto& samples) {
-    ph::assign(gpu, ph::slice(y, played, played + samples.extent(-1)), samples);
-    played += samples.extent(-1);
+  const auto play = [&](const auto& ready) {
+    ph::assign(gpu, ph::slice(y, played, played + ready.extent(-1)), ready);
+    played += ready.extent(-1);
   };
   ph::stft_stream analysis{gpu, framing, ph::shape{channels}};
   ph::istft_stream synthesis{gpu, framing, ph::shape{channels}};
@@ -112,6 +142,53 @@ TEST_CASE_FIXTURE(signals, "the guide to masks") {
   const auto grad_x = ph::stft_adjoint(G * mask, framing, x.extent(-1));
   CHECK(ph::explain(grad_mask).kernels == 1);
   CHECK(ph::explain(grad_x).kernels == 1);
+}
+
+TEST_CASE_FIXTURE(signals, "the gradients of stateful masks, and their timing") {
+  const ph::framing framing{ph::fixed<512>, {.hop = 128}};
+  const auto grad_y = x.clone(gpu);
+
+  const ph::iir_filter average{{0.1}, {1, -0.9}};  // level[t] = 0.1 power[t] + 0.9 level[t - 1]
+  const auto soft_gate = [&](const auto& signal, const auto& threshold) {
+    const auto spectrum = ph::stft(signal, framing);
+    const auto level = average.along<-2>(ph::abs2(spectrum));
+    return ph::istft(spectrum * level / (level + threshold), framing, signal.extent(-1));
+  };
+
+  const ph::tensor<float, 1> thresholds{gpu, {framing.bins()}};
+  ph::assign(gpu, thresholds, 100);
+  const auto gated = soft_gate(x, thresholds);
+  const auto [grad_x, grad_thresholds] = ph::vjp(soft_gate, grad_y, x, thresholds);
+
+  // Compares a gradient with the central difference of `result` as `input`, which it reads, is scaled.
+  const auto check_gradient = [&](const auto& result, const auto& input, const auto& gradient) {
+    const auto dot = [&](const auto& a, const auto& b) {
+      const std::vector<float> left = ph::to_vector(gpu, a), right = ph::to_vector(gpu, b);
+      return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+    };
+    const double slope = dot(gradient, input);
+    const auto original = input.clone(gpu);
+    const auto loss_at = [&](double scale) {
+      ph::assign(gpu, input, original * scale);
+      return dot(result, grad_y);
+    };
+    CHECK(std::abs((loss_at(1.01) - loss_at(0.99)) / 0.02 / slope - 1) < 1e-3);
+    ph::assign(gpu, input, original);
+  };
+  check_gradient(gated, x, grad_x);
+  CHECK(grad_thresholds.shape() == thresholds.shape());
+
+  std::cout << "forward:  " << ph::benchmark(gpu, gated, {.samples = 5}) << '\n';
+  std::cout << "backward: " << ph::benchmark(gpu, grad_x, {.samples = 5}) << '\n';
+
+  const auto ducked = [&](const auto& signal, const auto& exponent) {
+    const auto spectrum = ph::stft(signal, framing);
+    const auto gain = ph::stop_gradient(ph::recur(duck_tails{0.9F}, 0.0, ph::abs2(spectrum)).values);
+    return ph::istft(spectrum * ph::pow(gain, exponent), framing, signal.extent(-1));
+  };
+  const ph::tensor<float, 1> exponents{gpu, {framing.bins()}};
+  ph::assign(gpu, exponents, 0.5);
+  check_gradient(ducked(x, exponents), exponents, std::get<1>(ph::vjp(ducked, grad_y, x, exponents)));
 }
 
 TEST_CASE_FIXTURE(signals, "convolution") {
