@@ -193,6 +193,11 @@ endforeach()
 phasor_add_test(gradient_view_sweeps unit/gradient_view_sweeps.cpp)
 phasor_add_to_suite(slow gradient_view_sweeps gradient_view_sweeps)
 
+phasor_add_test(docs_cookbook docs/cookbook.cpp)
+add_executable(docs_quickstart docs/quickstart_host.cpp)
+add_test(NAME docs_quickstart COMMAND docs_quickstart)
+set_tests_properties(docs_quickstart PROPERTIES PASS_REGULAR_EXPRESSION "^.126, 257., with a DC bin of 128\n$")
+
 add_test(NAME docs_are_compiled
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/check_snippets.cmake)
 add_test(NAME docs_links
