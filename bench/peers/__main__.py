@@ -78,7 +78,10 @@ def measure(library: Library, case: dict[str, Any], samples: int) -> dict[str, A
     if not error <= library.tolerance(kind):
         raise ValueError(f"wrong result: the error is {error:.1e}")
     timings = [time_calls(library, partial(way, **inputs), samples) for way in timed]
-    return min(timings, key=lambda timing: timing["time_us"]) | {"error": error}
+    outcome = min(timings, key=lambda timing: timing["time_us"]) | {"error": error}
+    if kind.endswith("_gradient"):  # of the whole batch at once, as in training
+        return outcome | {"peak_bytes": library.peak_bytes(partial(timed[0], **inputs))}
+    return outcome
 
 
 def main(module: str, name: str) -> None:

@@ -49,9 +49,13 @@ class Library:
     def wait_for(self, result: Array) -> None:
         pass
 
+    def peak_bytes(self, call: Callable[[], Array]) -> int | None:
+        """The most that a call has allocated at once, with its results, if the library can tell."""
+        return None
+
     def tolerance(self, kind: str) -> float:
         """How far a result may be from phasor's. PyTorch's CTC adds logarithms in the thousands in float32."""
-        return {"griffin_lim": 1e-3, "ctc_loss": 1e-2}.get(kind, 1e-4)
+        return {"griffin_lim": 1e-3, "ctc_loss": 1e-2, "stft_loss_gradient": 1e-2}.get(kind, 1e-4)
 
     def compile(self, function: Formula) -> Formula:
         return function

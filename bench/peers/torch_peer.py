@@ -1,5 +1,9 @@
 """PyTorch, eager and compiled, and torchaudio's ready-made transforms."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import accumulate
+
 import numpy as np
 import torch
 
@@ -14,10 +18,58 @@ from .formulas import (
     Library,
     Sizes,
     Step,
+    hann,
 )
+
+# As in workloads/gradients.cpp: each FFT length, hop and window length.
+LOSS_RESOLUTIONS = ((1024, 120, 600), (2048, 240, 1200), (512, 50, 240))
+
+
+class WholeBatch(partial):
+    """A formula that cannot take one item at a time."""
 
 
 class TorchFormulas(Formulas):
+    def mask_gradient(self) -> Formula:
+        framing = self._framing(self.size.n_fft, self.size.hop, self.size.n_fft)
+
+        def formula(x: Array, g: Array, gain: Array) -> Array:
+            x, gain = x.detach().requires_grad_(), gain.detach().requires_grad_()
+            y = torch.istft(torch.stft(x, **framing, return_complex=True) * gain.mT, **framing)
+            return torch.autograd.grad(y, (x, gain), g)[0]
+
+        return formula
+
+    def log_mel_gradient(self, weights: Array) -> Formula:
+        framing = self._framing(self.size.n_fft, self.size.hop, self.size.n_fft)
+
+        def formula(x: Array, g: Array) -> Array:
+            x = x.detach().requires_grad_()
+            power = self.ops.power(torch.stft(x, **framing, return_complex=True).mT)
+            return torch.autograd.grad((power @ weights.T).clamp(min=1e-10).log10(), x, g)[0]
+
+        return formula
+
+    def stft_loss_gradient(self) -> Formula:
+        """auraloss's formula, without the phases that it computes and does not use."""
+        framings = [self._framing(*resolution) for resolution in LOSS_RESOLUTIONS]
+
+        def magnitude(signal: Array, framing: dict[str, Array]) -> Array:
+            return self.ops.power(torch.stft(signal, **framing, return_complex=True)).clamp(min=1e-8).sqrt()
+
+        def distance(a: Array, b: Array) -> Array:
+            return (b - a).norm() / b.norm() + torch.nn.functional.l1_loss(a.log(), b.log())
+
+        def formula(x: Array, target: Array) -> Array:
+            x = x.detach().requires_grad_()
+            terms = [distance(magnitude(x, framing), magnitude(target, framing)) for framing in framings]
+            return torch.autograd.grad(torch.stack(terms).mean(), x)[0]
+
+        return WholeBatch(formula)
+
+    def _framing(self, n_fft: int, hop: int, width: int) -> dict[str, Array]:
+        return {"n_fft": n_fft, "hop_length": hop, "win_length": width, "window": self.ops.upload(hann(width, width))}
+
     def ctc_loss(self) -> Formula:
         def formula(logits: Array, labels: Array) -> Array:
             logits = logits.detach().requires_grad_()
@@ -58,7 +110,19 @@ class Torch(Library):
         def by_item(**inputs: Array) -> list[Array]:  # an item fits in a CPU's cache
             return [ways[0](**{name: values[i : i + 1] for name, values in inputs.items()}) for i in range(size.batch)]
 
-        return [*ways, by_item] if self.device == "cpu" and size.batch > 1 else ways
+        splits = self.device == "cpu" and size.batch > 1 and not isinstance(formula, WholeBatch)
+        return [*ways, by_item] if splits else ways
+
+    def peak_bytes(self, call: Callable[[], Array]) -> int | None:
+        if self.device == "cuda":
+            torch.cuda.reset_peak_memory_stats()
+            before = torch.cuda.memory_allocated()
+            call()
+            return torch.cuda.max_memory_allocated() - before
+        with torch.autograd.profiler.profile(profile_memory=True) as profile:
+            call()
+        changes = [event for event in profile.kineto_results.events() if event.name() == "[memory]"]
+        return max(accumulate((event.nbytes() for event in sorted(changes, key=lambda e: e.start_ns())), initial=0))
 
     def frame(self, x: Array, length: int, hop: int) -> Array:
         return x.unfold(-1, length, hop)
