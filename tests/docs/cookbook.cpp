@@ -5,7 +5,7 @@
 
 #include "support/testing.hpp"
 
-namespace cookbook {
+namespace {
 
 constexpr index_t length = 16000;
 
@@ -18,14 +18,14 @@ std::vector<float> rows_of(index_t rows, index_t samples, const Value& value) {
   return all;
 }
 
-inline double tone(double hertz, index_t t, double rate = 16000) {
+double tone(double hertz, index_t t, double rate = 16000) {
   return std::sin(2 * std::numbers::pi * hertz * static_cast<double>(t) / rate);
 }
 
 // Three harmonics of 250 Hz, which sound in the second and the fourth quarter of a second.
-inline double notes(index_t t) { return t / 4000 % 2 == 1 ? (tone(250, t) + tone(500, t) + tone(750, t)) / 3 : 0; }
+double notes(index_t t) { return t / 4000 % 2 == 1 ? (tone(250, t) + tone(500, t) + tone(750, t)) / 3 : 0; }
 
-inline double snr_db(const std::vector<float>& wanted, const std::vector<float>& found, index_t margin = 0) {
+double snr_db(const std::vector<float>& wanted, const std::vector<float>& found, index_t margin = 0) {
   REQUIRE(found.size() == wanted.size());
   double signal = 0, error = 0;
   for (auto t = static_cast<std::size_t>(margin); t + static_cast<std::size_t>(margin) < wanted.size(); ++t) {
@@ -272,4 +272,4 @@ TEST_CASE_FIXTURE(noisy_notes, "gradient descent trains a mask") {
   CHECK(ph::explain(logits, stepped).kernels == 3);
 }
 
-}  // namespace cookbook
+}  // namespace

@@ -144,7 +144,9 @@ TEST_CASE("the guide to masks") {
   CHECK(ph::explain(grad_x).kernels == 1);
 }
 
-TEST_CASE_FIXTURE(signals, "the gradients of stateful masks, and their timing") {
+TEST_CASE("the gradients of stateful masks, and their timing") {
+  const ph::host_executor gpu;
+  const auto x = ph::evaluate(gpu, ph::random_normal(ph::shape{2, 4000}, 1));
   const ph::framing framing{ph::fixed<512>, {.hop = 128}};
   const auto grad_y = x.clone(gpu);
 
