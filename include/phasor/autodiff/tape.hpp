@@ -28,7 +28,7 @@ class tape_values {
   template <class Place, bool Stored = false, class Value>
   auto reference_to(const Value& value) {
     using Reference = node<reference_op<on_tape<Place>, false, Stored>, Value>;
-    if (const Reference* const known = find<Reference>()) {
+    if (const auto* const known = find<Reference>()) {
       if (same_values(operand_of(*known), value)) return *known;
       are_ambiguous_ = true;
     }

@@ -20,36 +20,32 @@
 namespace phasor {
 namespace detail {
 
-// The gradient at one input. With `Guesses` it fuses best, but there is none if a guess is wrong.
+// The gradient at one input. With `Guesses` it fuses best, but a wrong guess is a shape_error.
 template <class Formula, int Input, bool Guesses, class Pack, class Result, class G, class... Inputs>
-auto attempted_gradient(type_list<Inputs...> /*types*/, const Pack& inputs, const Result& result, const G& g) {
+auto gradient_expression(type_list<Inputs...> /*types*/, const Pack& inputs, const Result& result, const G& g) {
   tape_values values;
-  const auto gradient = [&] {
-    const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
-    if (values.are_ambiguous()) throw shape_error{"vjp: two transforms of one type differ"};
-    const auto open = backward_pass<Input, Guesses>{values}(tape, g);
-    using Open = std::remove_const_t<decltype(open)>;
-    if constexpr (std::is_same_v<Open, no_gradient>)
-      return broadcast_to(cast<stored_t<value_of<nth_type<Input, Inputs...>>>>(0), item<Input>(inputs).shape());
-    else return closer<Formula, Open, type_list<Inputs...>>{values, inputs}(open);
-  };
-  std::optional<decltype(gradient())> found;
-  try {
-    found.emplace(gradient());
-  } catch (const shape_error&) {
-    if (!Guesses) throw;
-  }
-  return found;
+  const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
+  if (values.are_ambiguous()) throw shape_error{"vjp: two transforms of one type differ"};
+  const auto open = backward_pass<Input, Guesses>{values}(tape, g);
+  using Open = std::remove_const_t<decltype(open)>;
+  if constexpr (std::is_same_v<Open, no_gradient>)
+    return broadcast_to(cast<stored_t<value_of<nth_type<Input, Inputs...>>>>(0), item<Input>(inputs).shape());
+  else return closer<Formula, Open, type_list<Inputs...>>{values, inputs}(open);
 }
 
 template <class Formula, int Input, class... Arguments>
 auto gradient_by(const Arguments&... arguments) {
-  const auto general = attempted_gradient<Formula, Input, false>(arguments...);
-  using Fast = decltype(attempted_gradient<Formula, Input, true>(arguments...));
-  if constexpr (std::is_same_v<const Fast, decltype(general)>) return *general;
-  else
-    return make_node(guess_op<typename Fast::value_type>{attempted_gradient<Formula, Input, true>(arguments...)},
-                     *general);
+  auto general = gradient_expression<Formula, Input, false>(arguments...);
+  using Fast = decltype(gradient_expression<Formula, Input, true>(arguments...));
+  if constexpr (std::is_same_v<Fast, decltype(general)>) {
+    return general;
+  } else {
+    try {
+      return make_node(guess_op<Fast>{gradient_expression<Formula, Input, true>(arguments...)}, general);
+    } catch (const shape_error&) {
+      return make_node(guess_op<Fast>{}, general);
+    }
+  }
 }
 
 // A number or a window keeps its own precision, as an array does.

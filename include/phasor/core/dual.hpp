@@ -135,4 +135,5 @@ PHASOR_DETAIL_INLINE constexpr auto quotient(complex<dual<Real, N>> a, complex<d
 
 // Without this, a functor's `numeric_limits<T>::epsilon()` would be 0.
 template <class Real, int N>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard invites this one
 struct std::numeric_limits<phasor::detail::duals::dual<Real, N>> : std::numeric_limits<Real> {};

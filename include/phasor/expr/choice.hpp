@@ -53,7 +53,7 @@ template <bool Fast, choice_node E>
 const auto& formula_of(const E& e) {
   if constexpr (!Fast) return item<E::arity - 1>(e.operands);
   else if constexpr (E::arity == 2) return item<0>(e.operands);
-  else return *e.op.fast;
+  else return *e.op.fast;  // NOLINT(bugprone-unchecked-optional-access): it holds
 }
 
 template <class E>

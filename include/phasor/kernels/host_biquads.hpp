@@ -34,10 +34,11 @@ template <class Real>
 void filter_lanes(int vector_bytes, const biquad<Real>* sections, int count, Real* states, Real* samples, int steps) {
   constexpr int together = 4;
   with_vectors(vector_bytes, [&]<int Bytes>(constant<Bytes>) {
+    constexpr index_t lanes = Bytes / index_t{sizeof(Real)};
     for (int first = 0; first < count; first += together)
       unrolled<together>([&]<int More>(constant<More>) {
         if (lesser(count - first, together) == More + 1)
-          filter_lanes<More + 1, Bytes>(sections + first, states + 2 * first * Bytes / sizeof(Real), samples, steps);
+          filter_lanes<More + 1, Bytes>(sections + first, states + 2 * lanes * first, samples, steps);
       });
   });
 }

@@ -69,6 +69,7 @@ class split_array {
 
  private:
   using part_type = std::conditional_t<std::is_floating_point_v<precision_t<V>>, precision_t<V>, V>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the two may be one type
   static constexpr int part_count = sizeof(V) / sizeof(part_type);
   struct parts {
     part_type at[part_count];

@@ -39,7 +39,7 @@ struct pad_adjoint_evaluator {
   template <int R>
   PHASOR_DETAIL_INLINE bool is_run(coords<R> position, index_t count) const {
     const index_t first = position[Axis], last = Axis == -1 ? first + count - 1 : first;
-    const index_t head = greater<index_t>(-begin, 0), tail = greater<index_t>(end - padding.length, 0);
+    const auto head = greater<index_t>(-begin, 0), tail = greater<index_t>(end - padding.length, 0);
     const index_t copied = head + tail == 0 ? 0 : greater(head, tail) + 1;
     position[Axis] += padding.before;
     return padding.length > 1 && first >= greater(copied, begin) && last < lesser(padding.length - copied, end) &&

@@ -50,12 +50,14 @@ struct slope_functor : builtin_functor {
   }
 
   // Each argument in turn goes from the front to the back.
+  // NOLINTBEGIN(readability-suspicious-call-argument)
   template <int Argument, class First, class... Rest>
   PHASOR_DETAIL_INLINE static auto with_gaps_filled(First first, Rest... rest) {
     if constexpr (Argument == 4) return formulas::slope<Formula, Nth>::apply(first, rest...);
     else if constexpr (slope_needs<Formula, Nth, Argument>) return with_gaps_filled<Argument + 1>(rest..., first);
     else return with_gaps_filled<Argument + 1>(first, rest..., absent{});
   }
+  // NOLINTEND(readability-suspicious-call-argument)
 };
 
 // The slope over those of the expressions g, y, a and b that it needs, so that the others are never computed.
