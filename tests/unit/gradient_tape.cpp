@@ -59,6 +59,10 @@ TEST_CASE_FIXTURE(fixture, "only the marked input is differentiated, and it may 
   CHECK(ph::to_vector(ex, captured) == std::vector<float>{1, 2, 3});
   const auto [stopped] = ph::grad([](const auto& a) { return ph::sum(a * ph::stop_gradient(a * a)); }, x + 1);
   CHECK(ph::to_vector(ex, stopped) == std::vector<float>{4, 9, 16});
+  const auto total = [](float& sum, float term) { return sum += term; };
+  const auto [beyond_a_stop] =
+      ph::vjp([&](const auto& a) { return a * ph::recur<-1>(total, 0, ph::stop_gradient(a)).values; }, 1, x);
+  CHECK(ph::to_vector(ex, beyond_a_stop) == std::vector<float>{1, 3, 6});
   const auto [compared] = ph::vjp([](const auto& a) { return a * (a > 1); }, 3, x);
   CHECK(ph::to_vector(ex, compared) == std::vector<float>{0, 3, 3});
 }

@@ -8,6 +8,7 @@
 #include <phasor/autodiff/inputs.hpp>
 #include <phasor/expr/choice.hpp>
 #include <phasor/expr/view.hpp>
+#include <phasor/ops/stop_gradient.hpp>
 #include <phasor/plan/sharing.hpp>
 
 namespace phasor::detail {
@@ -67,7 +68,9 @@ struct leaf_step {
 
 template <class Op, class Value, class... Operands>
 struct operation_step {
-  static constexpr input_set inputs = std::is_integral_v<typename Value::value_type> ? 0 : (Operands::inputs | ...);
+  static constexpr bool is_constant =
+      std::is_integral_v<typename Value::value_type> || std::is_same_v<Op, map_op<constant_for_gradients>>;
+  static constexpr input_set inputs = is_constant ? 0 : (Operands::inputs | ...);
   static constexpr int height = [] {
     int highest = 0;
     return ((highest = greater(highest, Operands::height)), ..., highest) + 1;

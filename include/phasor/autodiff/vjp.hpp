@@ -2,7 +2,6 @@
 #pragma once
 #include <phasor/autodiff/backward.hpp>
 #include <phasor/autodiff/closing.hpp>
-#include <phasor/ops/stop_gradient.hpp>
 #include <tuple>
 
 // What the operations' rules call.

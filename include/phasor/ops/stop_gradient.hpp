@@ -12,10 +12,6 @@ struct constant_for_gradients : builtin_functor {
   PHASOR_DETAIL_INLINE T operator()(const T& value) const {
     return value;
   }
-  template <int Nth, class... Unused>
-  no_gradient gradient(const Unused&... /*unused*/) const {
-    return {};
-  }
 };
 
 }  // namespace detail
