@@ -114,6 +114,17 @@ TEST_CASE_FIXTURE(fixture, "lets of one type keep their own values") {
   CHECK(agrees(formula, draw(2, 3)));
 }
 
+TEST_CASE_FIXTURE(fixture, "a step within two transforms of one type keeps their gradients apart") {
+  const auto offset = draw(3, 8);
+  const auto formula = [&](const auto& x) {
+    const auto term = [&](double k) {
+      return ph::let(offset * k, [&](const auto& a) { return k * ph::rfft(a + 2.0 * (x * x)); });
+    };
+    return term(2) + term(3);
+  };
+  CHECK(agrees(formula, draw(3, 8)));
+}
+
 TEST_CASE_FIXTURE(fixture, "each transform has a gradient at every length and norm") {
   for (const index_t n : {1, 2, 7, 8, 12})
     for (const ph::fft_norm norm : {ph::fft_norm::backward, ph::fft_norm::ortho, ph::fft_norm::forward}) {

@@ -24,8 +24,8 @@ template <class Formula, int Input, bool Guesses, class Pack, class Result, clas
 auto gradient_expression(type_list<Inputs...> /*types*/, const Pack& inputs, const Result& result, const G& g) {
   tape_values values;
   const auto tape = recorder<Formula, Result, Guesses>{values}.template record<place_in<void, 0>>(result);
-  if (values.are_ambiguous()) throw shape_error{"vjp: two transforms of one type differ"};
   const auto open = backward_pass<Input, Guesses>{values}(tape, g);
+  if (values.are_ambiguous()) throw shape_error{"vjp: two transforms of one type, or their gradients, differ"};
   using Open = std::remove_const_t<decltype(open)>;
   if constexpr (std::is_same_v<Open, no_gradient>)
     return broadcast_to(cast<stored_t<value_of<nth_type<Input, Inputs...>>>>(0), item<Input>(inputs).shape());
