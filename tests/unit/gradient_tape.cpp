@@ -125,6 +125,16 @@ TEST_CASE_FIXTURE(fixture, "a step within two transforms of one type keeps their
   CHECK(agrees(formula, draw(3, 8)));
 }
 
+TEST_CASE_FIXTURE(fixture, "a slice of a gradient keeps the input's lets apart from the formula's") {
+  // A transform of one point changes nothing, so this is log(4 x) at x = 16.
+  const auto magnitude = [](double k) { return ph::abs(ph::fft(ph::broadcast_to(ph::cast<double>(k), {3, 1, 1}))); };
+  const auto formula = [&](const auto& x) {
+    return ph::log(ph::sum<-2, -1>(ph::let(magnitude(2), [&](const auto& a) { return a * a * x; }), ph::keepdims));
+  };
+  const auto [gradient] = ph::vjp(formula, 16, ph::let(magnitude(4), [](const auto& a) { return a * a; }));
+  CHECK(ph::to_vector(ex, ph::slice<0>(gradient, 1, 3)) == std::vector<double>{1, 1});
+}
+
 TEST_CASE_FIXTURE(fixture, "each transform has a gradient at every length and norm") {
   for (const index_t n : {1, 2, 7, 8, 12})
     for (const ph::fft_norm norm : {ph::fft_norm::backward, ph::fft_norm::ortho, ph::fft_norm::forward}) {

@@ -67,12 +67,8 @@ class closer<Formula, Gradient, type_list<Inputs...>, Census, type_list<Seen...>
   auto operator()(const Gradient& gradient) const { return with_lets(gradient, type_list<Seen...>{}); }
 
  private:
-  static constexpr int highest_own_level = [] {
-    int level = highest_level<Gradient>;
-    return ((level = greater(level, highest_level<Inputs>)), ..., level);
-  }();
   template <class Reference>
-  static constexpr int level_of = highest_own_level + int{sizeof...(Seen)} - position_of<Reference, Seen...>;
+  static constexpr int level_of = highest_level<Gradient> + int{sizeof...(Seen)} - position_of<Reference, Seen...>;
 
   auto with_lets(const Gradient& gradient, type_list<> /*references*/) const { return written(gradient); }
 

@@ -9,7 +9,7 @@ namespace phasor::detail {
 using input_set = std::uint64_t;
 
 // It has no memory, so a view of it stays in the expression, where the backward pass finds it.
-template <class Formula, int Nth, class V, int Rank>
+template <class Formula, int Nth, class V, int Rank, int Level>
 struct input_op {
   static constexpr footprint needs{};
   static constexpr int nth_input = Nth;
@@ -32,8 +32,17 @@ template <class Formula, class E>
 inline constexpr bool has_input = false;
 template <class Formula, class Op, class... Operands>
 inline constexpr bool has_input<Formula, node<Op, Operands...>> = (has_input<Formula, Operands> || ...);
-template <class Formula, int Nth, class V, int Rank>
-inline constexpr bool has_input<Formula, node<input_op<Formula, Nth, V, Rank>>> = true;
+template <class Formula, int Nth, class V, int Rank, int Level>
+inline constexpr bool has_input<Formula, node<input_op<Formula, Nth, V, Rank, Level>>> = true;
+
+// The input will take its place, and so the formula's lets must be above the input's own.
+template <class Formula, int Nth, class V, int Rank, int Level>
+inline constexpr int highest_level<node<input_op<Formula, Nth, V, Rank, Level>>> = Level;
+
+template <class Formula, int Nth, class Input>
+auto placeholder_for(const Input& input) {
+  return make_node(input_op<Formula, Nth, value_of<Input>, Input::rank, highest_level<Input>>{input.shape()});
+}
 
 template <class E>
 concept name_node = E::arity == 0 && requires { E::op_type::level; };

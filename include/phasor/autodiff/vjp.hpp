@@ -62,7 +62,7 @@ auto gradients(const Formula& formula, const Seed& seed, std::integer_sequence<i
   if constexpr (!are_floating) {
     return refused<Formula>::see_the_error_above;
   } else {
-    const auto returned = formula(make_node(input_op<Formula, Is, value_of<Inputs>, Inputs::rank>{inputs.shape()})...);
+    const auto returned = formula(placeholder_for<Formula, Is>(inputs)...);
     constexpr bool is_array = requires { requires expression<std::remove_const_t<decltype(returned)>>; };
     static_assert(is_array, "phasor: a formula that is differentiated must return one expression.");
     if constexpr (!is_array) {
