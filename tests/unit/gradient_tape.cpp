@@ -133,6 +133,14 @@ TEST_CASE_FIXTURE(fixture, "a slice of a gradient keeps the input's lets apart f
   };
   const auto [gradient] = ph::vjp(formula, 16, ph::let(magnitude(4), [](const auto& a) { return a * a; }));
   CHECK(ph::to_vector(ex, ph::slice<0>(gradient, 1, 3)) == std::vector<double>{1, 1});
+
+  // The input brings frames to the value of a let. This is log(8 x^3) at x = 2.
+  const auto cubed = [](const auto& x) {
+    const auto cube = [](const auto& a) { return ph::abs2(ph::fft(a)) * a; };
+    return ph::log(ph::sum<-2, -1>(ph::let(x * 2, cube), ph::keepdims));
+  };
+  const auto [of_frames] = ph::vjp(cubed, 2, magnitude(2));
+  CHECK(ph::to_vector(ex, ph::slice<0>(of_frames, 1, 3)) == std::vector<double>{3, 3});
 }
 
 TEST_CASE_FIXTURE(fixture, "each transform has a gradient at every length and norm") {

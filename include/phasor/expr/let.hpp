@@ -149,10 +149,19 @@ auto closed_let(const Value& value, const Body& body) {
   return make_node(let_op<level, stored>{}, value, replace_all<Use>(body, [&](const Use& /*use*/) { return name; }));
 }
 
+// The type of E's names of this level; or void. It has the frames that the value had when the let was made, and a
+// gradient's input may have brought others since.
+template <int Level, class E>
+struct name_in;
+template <int Level, class Op, class... Operands>
+struct name_in<Level, node<Op, Operands...>> : first_type<typename name_in<Level, Operands>::type...> {};
+template <int Level, class V, int Rank, class Frames>
+struct name_in<Level, node<name_op<Level, V, Rank, Frames>>> : first_type<node<name_op<Level, V, Rank, Frames>>> {};
+
 // The body, with a copy of the value for each name.
 template <int Level, bool Stored, class Value, class Body>
 auto substituted(const node<let_op<Level, Stored>, Value, Body>& e) {
-  using Name = name_for<Level, Value, Stored>;
+  using Name = typename name_in<Level, Body>::type;
   return replace_all<Name>(item<1>(e.operands), [&](const Name& /*name*/) { return item<0>(e.operands); });
 }
 
