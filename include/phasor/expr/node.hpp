@@ -25,7 +25,8 @@ namespace phasor::detail {
 template <class T>
 bool same_bytes(const T& a, const T& b) {
   const void *const first = &a, *const second = &b;
-  return std::is_empty_v<T> || std::memcmp(first, second, sizeof(T)) == 0;
+  if constexpr (requires { requires std::is_empty_v<typename T::wrapped_type> && sizeof(T) == 1; }) return true;
+  else return std::is_empty_v<T> || std::memcmp(first, second, sizeof(T)) == 0;
 }
 
 // A member of an operation that is compared by its bits: a functor, or a number that may be NaN.

@@ -40,7 +40,8 @@ struct dual_gradient<F, Nth, std::integer_sequence<int, Is...>, X...> {
   static constexpr argument_set dual_arguments = largest_accepted<others>();
 
   using functor_arguments = type_list<const argument<dual_arguments, Is, X>...>;
-  [[no_unique_address]] F functor;
+  using wrapped_type = F;
+  F functor;  // not [[no_unique_address]], for which nvcc lays out a kernel's argument differently on the host
 
   template <class G>
   PHASOR_DETAIL_INLINE auto operator()(const G& g, const X&... x) const {
