@@ -110,6 +110,8 @@ void mistake([[maybe_unused]] const test_executor& ex, [[maybe_unused]] const ph
   ph::vjp([](const auto& a) { return ph::recur(host_only_step{}, 0.0, a).values; }, x, x);
 #elif defined(GRADIENT_OF_REDUCE)       // reduce has no gradient
   ph::grad([](const auto& a) { return ph::reduce(host_only_pair{}, 0, a); }, x);
+#elif defined(GRADIENTS_EVALUATED)      // give a tuple
+  ph::evaluate(ex, ph::vjp([](const auto& a) { return a * a; }, x, x));
 #elif defined(PLAIN_FUNCTOR_GRADIENT)   // make its call operator a template
   ph::vjp([](const auto& v) { return ph::map(host_only{}, v); }, x, x);
 #elif defined(DROPPED_DERIVATIVE)       // would drop a derivative

@@ -4,6 +4,7 @@
 // user-defined conversion, so any valid overload is a better match, whether it is phasor's or the user's.
 #pragma once
 #include <phasor/expr/leaf.hpp>
+#include <tuple>
 #include <vector>
 
 namespace phasor {
@@ -35,14 +36,20 @@ concept plain_vector =
     is_a<std::vector, T> && (std::is_arithmetic_v<typename T::value_type> || foreign_complex<typename T::value_type>);
 
 template <class T>
-concept mistaken_for_array =
-    is_a<recurrence, T> || is_a<ragged, T> || is_a<hpss_result, T> || plain_vector<T> || std::is_function_v<T>;
+inline constexpr bool are_gradients = false;
+template <class First, class... Rest>
+inline constexpr bool are_gradients<std::tuple<First, Rest...>> = is_a<node, First>;
+
+template <class T>
+concept mistaken_for_array = is_a<recurrence, T> || is_a<ragged, T> || is_a<hpss_result, T> || are_gradients<T> ||
+                             plain_vector<T> || std::is_function_v<T>;
 
 template <class T>
 auto advice() {
   static_assert(!is_a<recurrence, T>, "phasor: a recurrence has two results, so take its .values or its .state.");
   static_assert(!is_a<ragged, T>, "phasor: this call does not take a ragged batch, so pass its .values.");
   static_assert(!is_a<hpss_result, T>, "phasor: hpss_masks gives two masks, so take its .harmonic or its .percussive.");
+  static_assert(!are_gradients<T>, "phasor: grad and vjp give a tuple, so unpack it: const auto [a, b] = vjp(...).");
   static_assert(!is_a<std::vector, T>, "phasor: a std::vector is not an expression, so pass view(vector).");
   static_assert(!std::is_function_v<T>, "phasor: a function is not an expression, so call it, as in hann(512).");
   return refused<T>::see_the_error_above;

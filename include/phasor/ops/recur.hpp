@@ -53,7 +53,8 @@ struct frame_recurrence {
 
 template <class Step>
 no_gradient missing_gradient_of_recur() {
-  static_assert(has_gradient<Step>, "phasor: recur has no gradient, so put stop_gradient() around its results.");
+  static_assert(has_gradient<Step>,
+                "phasor: recur has no gradient, so use iir_filter, or make it a constant with stop_gradient().");
   return {};
 }
 
