@@ -25,8 +25,8 @@ TEST_CASE("the gradients of a masked round trip are its adjoints, and one kernel
     const ph::framing framing{ph::fixed<64>, {.hop = 16, .window = ph::hann(48), .convention = convention}};
     const auto mask = make_sample<float>(ex, random, ph::stft(x, framing).shape()).tensor;
 
-    const auto masked = [&](const auto& x, const auto& mask) {
-      return ph::istft(ph::stft(x, framing) * mask, framing, x.extent(-1));
+    const auto masked = [&](const auto& signal, const auto& gain) {
+      return ph::istft(ph::stft(signal, framing) * gain, framing, signal.extent(-1));
     };
     const auto [grad_x, grad_mask] = ph::vjp(masked, g, x, mask);
 

@@ -106,17 +106,17 @@ struct histogram_kernel : selection_pass<Lines> {
   PHASOR_DETAIL_DEVICE void count(const Block& block, index_t line, int begin, int* counts) const {
     const auto search = this->states[line].search;
     const auto* const values = this->from.address(this->start_of(this->first + line));
-    const int parts = block_threads >> line_bits, end = lesser(begin + span, length);
+    const int parts = block_threads >> line_bits, stop = lesser(begin + span, length);
     PHASOR_DETAIL_ROLLED
-    for (int i = begin + (block.thread() >> line_bits); i < end; i += in_flight * parts) {
+    for (int i = begin + (block.thread() >> line_bits); i < stop; i += in_flight * parts) {
       typename Lines::real loaded[in_flight];
       PHASOR_DETAIL_UNROLL
       for (int slot = 0; slot < in_flight; ++slot)
-        loaded[slot] = values[lesser(i + slot * parts, end - 1) * this->stride];
+        loaded[slot] = values[lesser(i + slot * parts, stop - 1) * this->stride];
       PHASOR_DETAIL_UNROLL
       for (int slot = 0; slot < in_flight; ++slot) {
         const int bin = search.bin_of(loaded[slot], this->pass);
-        if (i + slot * parts < end && bin != search.of_others) block.add_atomically(counts + bin, 1);
+        if (i + slot * parts < stop && bin != search.of_others) block.add_atomically(counts + bin, 1);
       }
     }
   }
