@@ -87,9 +87,9 @@ TEST_CASE_FIXTURE(fixture, "a recursive filter has gradients at its signal and i
       for (const index_t states : {1, 2}) {
         const auto x = noise(2, length);
         const auto initial = noise(states, filter(x, 0).state.extent(-2), 2);
-        CHECK(error([&](const auto& x, const auto& z) { return filter(x, z).values; }, x, initial) <
+        CHECK(error([&](const auto& signal, const auto& z) { return filter(signal, z).values; }, x, initial) <
               difference_tolerance);
-        CHECK(error([&](const auto& x, const auto& z) { return filter(x, z).state; }, x, initial) <
+        CHECK(error([&](const auto& signal, const auto& z) { return filter(signal, z).state; }, x, initial) <
               difference_tolerance);
       }
 }

@@ -1,6 +1,7 @@
 // A stable sort of lines of any length, into scratch, that needs no library. A GPU sorts runs that fit in shared
 // memory, and then merges them in pairs, a pass for each doubling.
 #pragma once
+#include <phasor/core/shape.hpp>
 #include <phasor/kernels/host_sort.hpp>
 #include <phasor/kernels/merge_sort_kernel.hpp>
 

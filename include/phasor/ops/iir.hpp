@@ -7,6 +7,7 @@
 #include <phasor/ops/iir_tables.hpp>
 #include <phasor/ops/iota.hpp>
 #include <phasor/ops/recur.hpp>
+#include <phasor/ops/reductions.hpp>
 
 namespace phasor::detail {
 
