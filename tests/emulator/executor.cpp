@@ -65,6 +65,7 @@ void sort_pairs(const queue& on, pair_sort<Key>& pairs, void* work, std::size_t&
     std::swap(pairs.keys.current, pairs.keys.spare), std::swap(pairs.values.current, pairs.values.spare);
   on.enqueue([given, sorted = pairs, work, needed] {
     std::vector<std::pair<Key, Key>> all;
+    all.reserve(given.count);
     for (int i = 0; i < given.count; ++i) all.emplace_back(given.keys.current[i], given.values.current[i]);
     const int above = std::numeric_limits<Key>::digits - given.end_bit;
     std::ranges::stable_sort(all, {},
