@@ -1,5 +1,5 @@
-// The gradients of index views, joins, gathers, reductions and ragged batches, at many sizes. The target
-// `more_gradients` adds formulas with transforms, which take too long to compile for CI.
+// The gradients of index views, joins, gathers, reductions and ragged batches, at many sizes. They take too long to
+// compile for CI, so `make test-compositions` runs them.
 #include <algorithm>
 #include <phasor/sorting.hpp>
 
@@ -186,8 +186,6 @@ TEST_CASE_FIXTURE(fixture, "an item of a ragged batch has the gradient that it w
                   [&](const auto& a) { return ph::pad_to(a, 44, {.before = before, .after = 7, .mode = mode}); });
 }
 
-#if defined(WITH_TRANSFORMS)
-
 TEST_CASE_FIXTURE(fixture, "the gradients of transforms over several axes") {
   CHECK(agrees([](const auto& a) { return ph::fftshift<0>(ph::rfft2(a, {5, 6})); }, draw(4, 7)));
   CHECK(agrees([](const auto& z) { return ph::irfftn<2, 0>(z, ph::fixed<4, 6>); }, draw<cdouble>(4, 2, 4)));
@@ -231,7 +229,5 @@ TEST_CASE_FIXTURE(fixture, "the gradient of a ragged round trip is that of each 
     });
   }
 }
-
-#endif
 
 }  // namespace gradient_view_sweep_tests
