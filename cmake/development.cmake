@@ -2,7 +2,7 @@
 
 option(PHASOR_REQUIRE_GPU "Make GPU tests fail, rather than skip, when there is no GPU" OFF)
 set(PHASOR_GPU_LAUNCHER "" CACHE STRING "A command to put before each GPU test, such as srun or compute-sanitizer")
-option(PHASOR_HURRY_CASES "Under a launcher, leave nvcc's slowest optimisations out of tests/cases" OFF)
+option(PHASOR_HURRY_CASES "Under a launcher, leave nvcc's slowest optimisations out of most tests" OFF)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
@@ -45,6 +45,12 @@ function(phasor_hurry_without_gpu target)
      AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max>)
     set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  endif()
+endfunction()
+
+function(phasor_hurry_if_asked target)
+  if(PHASOR_HURRY_CASES AND PHASOR_GPU_LAUNCHER AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=min>)
   endif()
 endfunction()
 
