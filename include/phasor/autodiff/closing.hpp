@@ -41,12 +41,12 @@ auto count_uses(type_list<node<Op, Operands...>> /*node*/) {
   } else if constexpr (is_listed<E, typename Census::seen>) {
     return census<typename Census::seen, typename appended<typename Census::named, E>::type>{};
   } else {
-    using Below = typename counted<Census, Operands...>::type;
-    if constexpr (!nameable<E>) return Below{};
+    using Within = typename counted<Census, Operands...>::type;
+    if constexpr (!nameable<E>) return Within{};
     else
-      return census<typename appended<typename Below::seen, E>::type,
-                    std::conditional_t<stored_reference<E>, typename appended<typename Below::named, E>::type,
-                                       typename Below::named>>{};
+      return census<typename appended<typename Within::seen, E>::type,
+                    std::conditional_t<stored_reference<E>, typename appended<typename Within::named, E>::type,
+                                       typename Within::named>>{};
   }
 }
 
