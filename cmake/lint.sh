@@ -9,7 +9,7 @@
 set -euo pipefail
 build=$1 jobs=$2
 shift 2
-witnesses="tests/cases/compositions.cpp tests/docs/snippets.cpp $build/lint/library.cpp $build/lint/library.cu"
+witnesses="tests/cases/compositions.cpp tests/docs/quickstart_host.cpp $build/lint/library.cpp $build/lint/library.cu"
 
 # Tracked or not, so that a new file is checked before it is committed.
 files() { git ls-files --cached --others --exclude-standard --deduplicate -- "$@" | xargs -r ls -d 2>/dev/null || true; }
