@@ -97,7 +97,10 @@ endfunction()
 phasor_add_cases(arrays elementwise elementwise_gradients index_views reductions shapes special_functions
                  HOST unit/derivatives.cpp unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp
                  CUDA unit/benchmark.cpp)
-phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
+if(NOT PHASOR_HURRY_CASES) # the emulator runs the same chains
+  set(cuda_chains CUDA cases/compositions.cpp)
+endif()
+phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp ${cuda_chains})
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/benchmarking.cpp docs/guide_snippets.cpp docs/snippets.cpp
                  CUDA cuda/runtime.cu docs/quickstart.cu)
@@ -128,6 +131,7 @@ foreach(seed RANGE 6 76 5)
 endforeach()
 
 add_custom_target(more_gradients)
+phasor_add_sweep(more_gradients linear_gradients unit/linear_gradients.cpp)
 phasor_add_sweep(more_gradients gradient_view_sweeps unit/gradient_view_sweeps.cpp)
 foreach(seed RANGE 0 21 3)
   foreach(test emulated_gradient_chains_${seed} host_gradient_chains_${seed})
@@ -180,8 +184,6 @@ phasor_add_test(host_gradient_chains cases/gradient_chains.cpp)
 phasor_add_to_suite(slow host_gradient_chains host_gradient_chains)
 phasor_add_test(gradient_tape unit/gradient_tape.cpp)
 phasor_add_to_suite(slow gradient_tape gradient_tape)
-phasor_add_test(linear_gradients unit/linear_gradients.cpp)
-phasor_add_to_suite(slow linear_gradients linear_gradients)
 
 foreach(test allocations concurrency fast_math host_compositions host_vectors native_bits)
   phasor_add_to_suite(slow ${test} ${test})
