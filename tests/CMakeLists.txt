@@ -83,7 +83,11 @@ function(phasor_add_cases program)
   phasor_add_program(host ${program} cpp ${cases} ${only_HOST})
   target_link_libraries(host_${program} PRIVATE test_main)
   if(CMAKE_CUDA_COMPILER)
-    phasor_add_program(cuda ${program} cu ${cases} ${only_CUDA})
+    set(cuda_cases ${cases} ${only_CUDA})
+    if(PHASOR_HURRY_CASES) # the emulator runs the first, and the conformance cases take the others' kernels through nvcc
+      list(FILTER cuda_cases EXCLUDE REGEX "/(compositions|complex_signals|convolution|features|sorting).cpp")
+    endif()
+    phasor_add_program(cuda ${program} cu ${cuda_cases})
     target_link_libraries(cuda_${program} PRIVATE gpu_test_main)
     phasor_hurry_without_gpu(cuda_${program})
     phasor_hurry_if_asked(cuda_${program})
@@ -97,10 +101,7 @@ endfunction()
 phasor_add_cases(arrays elementwise elementwise_gradients index_views reductions shapes special_functions
                  HOST unit/derivatives.cpp unit/numbers.cpp unit/precision.cpp unit/benchmark.cpp unit/timings.cpp
                  CUDA unit/benchmark.cpp)
-if(NOT PHASOR_HURRY_CASES) # the emulator runs the same chains
-  set(cuda_chains CUDA cases/compositions.cpp)
-endif()
-phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp ${cuda_chains})
+phasor_add_cases(composed convolution fusion masks transforms_nd HOST unit/formulas.cpp CUDA cases/compositions.cpp)
 phasor_add_cases(spectral adjoints fixed_lengths frame_range registry stft streaming transforms
                  HOST docs/benchmarking.cpp docs/guide_snippets.cpp docs/snippets.cpp
                  CUDA cuda/runtime.cu docs/quickstart.cu)
