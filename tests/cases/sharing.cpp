@@ -57,6 +57,13 @@ TEST_CASE("a let inside another of its type is a value of its own, beside any un
   }
 }
 
+TEST_CASE("a named transform is shared with its unnamed uses, in the kernel that compares values too") {
+  const test_executor ex;
+  const auto a = ramp(ex, ph::shape{2, 16}), b = ramp(ex, ph::shape{2, 16});
+  const auto r = ph::irfft(ph::rfft(a, n) * ph::conj(ph::rfft(b, n)), n);
+  CHECK(ph::explain(r * ph::let(r, [](const auto& x) { return x * x; })).fused_transforms == 3);
+}
+
 TEST_CASE("settings are compared by their bits, so a NaN equals itself and 0 differs from -0") {
   const test_executor ex;
   const auto x = ramp(ex, ph::shape{2, 16});

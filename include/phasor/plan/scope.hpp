@@ -29,7 +29,7 @@ template <holding Holds, class E>
 inline constexpr bool names_own_transform = false;
 template <holding Holds, class Tag, bool Stored, starts_frames Op, class Input>
 inline constexpr bool names_own_transform<Holds, node<reference_op<Tag, true, Stored>, node<Op, Input>>> =
-    Holds == holding::by_value || (Holds == holding::by_type && std::is_same_v<Tag, second_name<Tag::value>>);
+    Holds <= holding::by_value && std::is_same_v<Tag, second_name<Tag::value>>;
 
 // Those of the `occurrences` that have such a name.
 template <holding Holds, class Part, class Frames, class E>
